@@ -9,6 +9,9 @@ from typing import Literal, NamedTuple
 
 HOLE = "\ufffc"  # stands in running text for something that is not words: code, maths or a value
 DARK = "application/vnd.lessonkit.dark"  # among a figure's forms: the same figure for a dark page
+LANGUAGES = {"python": "python", "py": "python", "python3": "python", "pycon": "pycon"}  # by their names in a fence
+ON, OFF = ("on", "yes", "true", "1"), ("off", "no", "false", "0")
+FOR_ANY_FENCE = {"title", "title_mode", "linenums", "hl_lines"}  # options that need no `exec`
 _SHOWN = ["image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp", "text/html", "text/markdown"]
 _SHOWN += ["text/latex", "application/json", "text/plain"]
 

@@ -15,7 +15,7 @@ from lessonkit.common.protocol import T, decode, encode
 
 log = logging.getLogger("mkdocs.plugins.lessonkit")
 
-KEPT = {"run": 6, "scan": 2, "frame": 2, "time": 1}  # entries of each kind for one page
+KEPT = {"run": 6, "scan": 2, "memo": 4, "time": 1}  # entries of each kind for one page
 MAX_IDLE_DAYS = 30
 
 
@@ -87,6 +87,25 @@ class Cache:
     def _prefix(self, kind: str, page: str, key: Any) -> Path:
         scope = [key, self.environment] if kind != "time" else None  # an old timing is still a fair guess
         return self.folder / f"page-{digest(page)[:16]}" / f"{kind}-{digest(encode([page, scope]))}-"
+
+
+class Memo:
+    """What some slow functions gave for one page, kept from build to build."""
+
+    def __init__(self, cache: Cache, page: str, key: Any) -> None:
+        self._cache, self._page, self._key = cache, page, key
+        self._stored = cache.load("memo", page, key, dict[str, str]) or {}
+        self._used: dict[str, str] = {}
+
+    def get(self, function: Callable[..., str], *arguments: Any) -> str:
+        key = digest(encode([function.__name__, arguments]))
+        if key not in self._used:
+            self._used[key] = self._stored[key] if key in self._stored else function(*arguments)
+        return self._used[key]
+
+    def save(self) -> None:
+        if self._used != self._stored:
+            self._cache.store("memo", self._page, self._key, self._used)
 
 
 def _sealed(prefix: Path, content: bytes) -> Path:

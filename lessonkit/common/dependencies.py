@@ -96,7 +96,7 @@ class World:
             return digest(repr([(name, self.environ.get(name)) for name in names]))
         if kind == "installed":  # each is the number of a folder of LIBRARIES, and a path in it
             names = subject.split("\n")
-            return " ".join(name for name in names if self._is_edited(LIBRARIES[int(name[0], 36)] + name[1:]))
+            return " ".join(name for name in names if self._is_edited(LIBRARIES[int(name[0], 16)] + name[1:]))
         if kind == "project":
             times, *own = json.loads(subject)
             files = {name: seen if times else seen[0] for name, seen in self.project.items() if name not in own}

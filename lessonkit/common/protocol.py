@@ -24,7 +24,8 @@ IMAGE_LIMIT = 50_000_000
 
 
 def encode(record: Any) -> bytes:
-    return json.dumps(record, default=vars).encode()  # unlike msgspec, it takes lone surrogates
+    """By `json`, which unlike msgspec takes lone surrogates."""
+    return json.dumps(record, default=lambda part: sorted(part) if isinstance(part, set) else vars(part)).encode()
 
 
 def decode(content: bytes, kind: type[T]) -> T:

@@ -19,13 +19,12 @@ from mkdocs.structure.pages import Page
 from lessonkit.hosts.config import LessonkitConfig, enable_extensions
 from lessonkit.hosts.project import Project, is_notebook, lesson_files
 from lessonkit.hosts.serving import Serving, reloads
-from lessonkit.hosts.site_files import SiteFiles, view_of
+from lessonkit.hosts.site_files import SiteFiles
 from lessonkit.hosts.staging import Staging
 from lessonkit.judge.report import failure_reports, summary
 from lessonkit.judge.verdict import judge_edited
 from lessonkit.model import Failure
 from lessonkit.parse.leftovers import advice, leftovers
-from lessonkit.render.cells import laid_out
 from lessonkit.render.search import searchable
 from lessonkit.render.slots import Slots
 from lessonkit.render.view import ASSETS
@@ -87,7 +86,7 @@ class LessonkitPlugin(BasePlugin[LessonkitConfig]):
         for file, page in zip(sources, pages, strict=True):
             if self._dirty and page.steps:  # its results can change when its file has not
                 file.is_modified = lambda: True  # type: ignore[method-assign]
-        self._site = SiteFiles(list(map(view_of, verdicts, sources)), files, config, self.config)
+        self._site = SiteFiles(list(map(self.project.view, verdicts, sources)), files, config, self.config)
         return files
 
     def _refuse(self, reports: list[str], conclusion: str = "lessonkit: a page failed") -> None:
@@ -114,14 +113,12 @@ class LessonkitPlugin(BasePlugin[LessonkitConfig]):
                 view.verdict, self.project.reader.markdown(old.path, markdown, old.first_line, old.notebook)
             )
             self._refuse(failure_reports([verdict]))
-            view = self._site.views[view.uri] = view_of(verdict, page.file)
+            view = self._site.views[view.uri] = self.project.view(verdict, page.file)
         self._slots.view = view
         return view.markdown() if view else markdown
 
     def _finish_page(self, html: str, /, *, page: Page, files: Files, **_: Any) -> str:
         self._site.files = files  # other plugins may have put a new collection in its place
-        if is_notebook(page.file):
-            html = laid_out(html, page.file.src_uri, self.project.cache)
         return self._site.finish(page, html)
 
     @event_priority(-1000)

@@ -2,17 +2,19 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, set_exclusions
-from mkdocs.utils import meta
+from mkdocs.utils import get_relative_url, meta
 
-from lessonkit.common.cache import Cache
+from lessonkit.common.cache import Cache, Memo
 from lessonkit.hosts.config import LessonkitConfig, dialect_of, run_settings
 from lessonkit.judge.verdict import judge
 from lessonkit.model import Failure, Page, Verdict
 from lessonkit.parse.reader import Reader
+from lessonkit.render.view import View
 from lessonkit.run.installation import fingerprint
 from lessonkit.run.scheduler import Scheduler
 
@@ -26,7 +28,7 @@ class Project:
     def __init__(self, own: LessonkitConfig, config: MkDocsConfig) -> None:
         self.config, self.settings = config, run_settings(own, config)
         self.docs_dir = Path(config.docs_dir).resolve()
-        self.cache = Cache(self.settings.cache_dir, fingerprint(self.settings.root))
+        self.cache = Cache(self.settings.cache_dir, fingerprint(self.settings.root, self.settings.cache_dir))
         self.reader = Reader(self.settings.root, dialect_of(config), self.cache)
 
     def read(self, file: File) -> Page:
@@ -50,6 +52,10 @@ class Project:
             scheduler.close()
         self.cache.prune()
         return list(map(judge, pages, runs))
+
+    def view(self, verdict: Verdict, file: File) -> View:
+        memo = Memo(self.cache, verdict.page.path, self.reader.dialect_key)
+        return View(verdict, file.src_uri, file.url, partial(get_relative_url, other=file.url), memo)
 
     def as_page(self, file: File) -> File:
         where = file.src_uri, file.src_dir, self.config.site_dir, self.config.use_directory_urls

@@ -14,13 +14,8 @@ from mkdocs.utils import get_relative_url
 
 from lessonkit import render
 from lessonkit.hosts.config import LessonkitConfig, root_of, typesets_its_own_maths
-from lessonkit.model import Verdict
-from lessonkit.render import download, footer, ledger, outputs
+from lessonkit.render import cells, download, footer, ledger, outputs
 from lessonkit.render.view import ASSETS, View
-
-
-def view_of(verdict: Verdict, file: File) -> View:
-    return View(verdict, file.src_uri, file.url, partial(get_relative_url, other=file.url))
 
 
 class SiteFiles:
@@ -39,6 +34,9 @@ class SiteFiles:
         html = html if typesets_its_own_maths(self.config) else outputs.typeset(html)
         if not (view := self.views.get(page.file.src_uri)):
             return html
+        if view.page.cells:
+            html = cells.laid_out(html, view.memo)
+        view.memo.save()
         for uri, content in view.files.items():
             self._add(uri, content)
         return html + footer.footer(view, self.ledger.url if self.ledger else None) + footer.status(view)

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-LANGUAGES = {"python": "python", "py": "python", "python3": "python", "pycon": "pycon"}
-_ON, _OFF = ("on", "yes", "true", "1"), ("off", "no", "false", "0")
+from lessonkit.model import FOR_ANY_FENCE, LANGUAGES, OFF, ON
+
 _SWITCHES = ("exec", "html", "try")
 _CHOICES = {
     "source": ("above", "below", "material-block", "block", "tabbed-left", "tabbed-right", "folded", "none"),
     "result": ("markdown", "text"),
-    **dict.fromkeys(_SWITCHES, _ON + _OFF),
+    **dict.fromkeys(_SWITCHES, ON + OFF),
 }
 _SHAPES = {
     "title": (r".+", "some text"),
@@ -23,7 +23,6 @@ _SHAPES = {
     "include": (r".+\.py(::[\w.]+)?", '"path/to/file.py::name"'),
 }
 _OPTIONS = [*_CHOICES, *_SHAPES]
-_FOR_ANY_FENCE = {"title", "title_mode", "linenums", "hl_lines"}
 _WORD = re.compile(r"""([^\s={}"',]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s{}"']*)))?|([^\s{},])""")
 _OPENING = re.compile(r"^([ \t>]*(?:(?:[-*+:]|\d+\.)[ \t]+)?)(`{3,}+|~{3,}+)((?:[^`\n]|``?(?!`))*+)$", re.M)
 
@@ -82,15 +81,15 @@ def read_header(header: str, delegated: Collection[str] = (), code: str = "") ->
     quarto = (language or name == "code-cell") and re.match(r"\s*\{\s*\w", header)
     if "exec" not in options and (quarto or re.search(r"exec\W+on\b", header)):
         raise BadHeader(f'{header.strip()} would not run: write {language or "python"} exec="on"')
-    if options.get("exec", "").lower() in _OFF and "include" not in options:
+    if options.get("exec", "").lower() in OFF and "include" not in options:
         return None
     if "exec" not in options and not (language and "include" in options):
         for key in options:
             if key.lower() != "except" and difflib.get_close_matches(key.lower(), ["exec", "execute"], cutoff=0.74):
                 raise BadHeader(f"unknown option '{key}': did you mean 'exec'?")
-            if language and key in _OPTIONS and key not in _FOR_ANY_FENCE:
+            if language and key in _OPTIONS and key not in FOR_ANY_FENCE:
                 raise BadHeader(f"'{key}' has no effect without exec=\"on\"")
-            if language and key not in _FOR_ANY_FENCE and ("{" not in header or options[key] in _ON):
+            if language and key not in FOR_ANY_FENCE and ("{" not in header or options[key] in ON):
                 raise BadHeader(_unknown("option", key, _OPTIONS))
         return None
     if not language:
@@ -114,10 +113,10 @@ def _checked(language: str, options: dict[str, str]) -> dict[str, str]:
             raise BadHeader(_unknown(f"value of {key}", value, _CHOICES[key]))
         if key in _SHAPES and not re.fullmatch(_SHAPES[key][0], value):
             raise BadHeader(f'{key}="{value}" should give {_SHAPES[key][1]}')
-    options = {k: "on" if k in _SWITCHES else v for k, v in options.items() if k not in _SWITCHES or v.lower() in _ON}
+    options = {k: "on" if k in _SWITCHES else v for k, v in options.items() if k not in _SWITCHES or v.lower() in ON}
     if language == "pycon" and (idle := options.keys() & {"raises", "try", "html", "result", "include"}):
         raise BadHeader(f"'{min(idle)}' does not apply to a doctest")
-    if "exec" not in options and (idle := options.keys() - _FOR_ANY_FENCE - {"include"}):
+    if "exec" not in options and (idle := options.keys() - FOR_ANY_FENCE - {"include"}):
         raise BadHeader(f"'{min(idle)}' has no effect without exec=\"on\"")
     if "try" in options and options.get("source") == "none":
         raise BadHeader("'try' shows the reader the code, so it cannot go with source=\"none\"")

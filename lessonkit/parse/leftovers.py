@@ -20,7 +20,7 @@ _KIND = "(?:[Pp]ython|[Cc]heck|[Gg]iven)"
 _BRACED = rf"""(?:\{{[\W_]{{0,4}}{_KIND}(?![^\W_]|[-_]\w|["']?\s*[:,=.|])|{_KIND}[^\w"']{{0,2}}\}} *[^\s,.])"""
 _SWITCHED_ON = r"""exec(?=[\W_]{0,4}[="'])[\W_]{1,6}(?:on|yes|true|1)\b"""
 _IN_CODE = re.compile(rf"(?s)(?!\$\S+$)[\W_]{{0,4}}{_BRACED}|\[.*\]\S?\{{check|(?=.*\n).*{_SWITCHED_ON}")
-_INDENTED_AND_BROKEN = re.compile(r"<pre><code>(``?python exec=.*)")  # a fence that is short of a backtick
+STRAY_HEADER = re.compile(r"(?! *(```|~~~))\W{0,9}(python\W*)?exec\W*=\W*on\b")  # opens a listing, with no fence
 _AFTER_WORDS = re.compile(r"(?i)[\W_]*(check|given)\b")
 _IN_PROSE = re.compile(rf"\S*{_BRACED}.*|\]`\W*(check|given).*|(?i:{_SWITCHED_ON}).*")
 
@@ -29,7 +29,7 @@ def leftovers(html: str, quoted: Collection[str] = ()) -> Iterator[str]:
     """The text of each. Code spans that carry a tag, or are among the `quoted`, are accounted for."""
     if not MAY_HOLD_SOME.search(html):
         return
-    yield from map(unescape, _INDENTED_AND_BROKEN.findall(html))
+    yield from filter(STRAY_HEADER.match, map(unescape, re.findall("<pre><code>(.*)", html)))
     html = _NOT_PROSE.sub(" ", html)
     for match in _CODE.finditer(html):
         text = unescape(re.sub(r"<[^>]*>", "", match[3]))

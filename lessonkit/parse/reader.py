@@ -14,12 +14,12 @@ class Reader:
     def __init__(self, root: Path, dialect: Dialect, cache: Cache) -> None:
         self.root, self.dialect, self.cache = root, dialect, cache
         self.included: set[Path] = set()
-        self._dialect_key = json.dumps(
+        self.dialect_key = json.dumps(
             vars(dialect), default=lambda thing: getattr(thing, "__qualname__", type(thing).__name__), skipkeys=True
         )
 
     def markdown(self, path: str, text: str, first_line: int = 1, notebook: object = None) -> Page:
-        key = [self._dialect_key, text, first_line]
+        key = [self.dialect_key, text, first_line]
         if not (page := self.cache.load("scan", path, key, Page)):
             page = scan(path, text, self.dialect, first_line)
             if not SNIPPET.search(text):  # a snippet can change while the page does not

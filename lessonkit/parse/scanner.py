@@ -17,14 +17,13 @@ from lessonkit.common.tags import RESERVED, TAG, number_of, numbers_in
 from lessonkit.model import Block, Failure, Page, Span
 from lessonkit.parse.candidates import Candidates, Inline, may_be_ours
 from lessonkit.parse.fences import BadHeader, Fence, listings, read_header
-from lessonkit.parse.leftovers import KINDS, MAY_HOLD_SOME, advice, leftovers
+from lessonkit.parse.leftovers import KINDS, MAY_HOLD_SOME, STRAY_HEADER, advice, leftovers
 from lessonkit.parse.numbers import find_numbers
 from lessonkit.parse.prose import Prose, Words
 
 SNIPPET = re.compile("-+8<-+")
 # Code and escaped dollars are matched only to be passed over. A dollar before a number or a value closes nothing.
 _FORMULA = re.compile(r"(`+).+?\1|\\\$|(\$(?![\s$])(?:`[^`]*`|[^$`])+?(?<!\s)\$(?![\d`\[])|\\\(.+?\\\))")
-_HEADER_BELOW_ITS_FENCE = re.compile(r"(?! *(```|~~~))\W{0,9}(python\W*)?exec\W*=\W*on\b")
 _IN_MATHS = "a value or claim cannot go inside maths: close the formula before it"
 
 
@@ -109,7 +108,7 @@ class _Scan:
                 self.lose(swallowed, "this block would not run: a fence above it is not closed")
         elif ours:
             self.read_block(ours, source)
-        elif stray := _HEADER_BELOW_ITS_FENCE.match(source):
+        elif stray := STRAY_HEADER.match(source):
             self.fail(self.find(stray[0].strip()), "this block would not run: put its options on the line of its fence")
         elif self.snippet and may_be_ours(f"{language} {_as_typed(options)}", self.dialect.delegated):
             self.fail(self.snippet.start(), "a block in an included snippet cannot run: move it into the page")

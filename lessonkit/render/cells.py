@@ -9,7 +9,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from lessonkit.common.cache import Cache
+from lessonkit.common.cache import Memo
 
 _CELL = re.compile(r"<div><!--cell (.*?)-->(.*?)<!--/cell--></div>", re.S)
 _SLOT = re.compile(r"<p>lessonkit slot (\d+)</p>")
@@ -24,15 +24,13 @@ def code_cell(code: str, output: str) -> str:
     return f"<div><!--cell {code.encode().hex()}-->{output}<!--/cell--></div>"
 
 
-def laid_out(html: str, path: str, cache: Cache) -> str:
+def laid_out(html: str, memo: Memo) -> str:
     pieces = _CELL.split(html)  # prose, then code, output and prose, in turn
-    codes = pieces[1::3]
-    if not (frame := cache.load("frame", path, codes, str)):
-        cache.store("frame", path, codes, frame := _frame([bytes.fromhex(code).decode() for code in codes]))
+    frame = memo.get(_cells, [bytes.fromhex(code).decode() for code in pieces[1::3]])
     return _SLOT.sub(lambda slot: pieces[int(slot[1])], frame)
 
 
-def _frame(codes: list[str]) -> str:
+def _cells(codes: list[str]) -> str:
     from mkdocs_jupyter.convert import nb2html  # slow to import, and needed only when a notebook's code has changed
 
     def slot(number: int) -> dict[str, object]:

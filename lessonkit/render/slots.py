@@ -11,6 +11,7 @@ from markdown.util import AtomicString
 from pymdownx.superfences import SuperFencesException
 
 from lessonkit.common.tags import TAG, number_of
+from lessonkit.model import FOR_ANY_FENCE, LANGUAGES, OFF
 from lessonkit.render.view import View
 
 
@@ -35,17 +36,22 @@ class Slots(Extension):
                 raise SuperFencesException(f"lessonkit cannot show a block: {error!r}") from error
 
         def is_late(language: str, inputs: dict[str, str], *_: Any) -> bool:
-            if inputs.get("exec", "").lower() in ("off", "no", "false", "0"):  # SuperFences would choke on our options
-                for name in inputs.keys() - {"title", "linenums", "hl_lines"}:
-                    del inputs[name]
+            _drop_idle_options(inputs)
             return "exec" in inputs
 
         def expose(source: str, *_: Any, **kwargs: Any) -> str:  # as prose, where the last check of the page finds it
             return f'<p>exec="on" {escape(" ".join(source.split()))}</p>'
 
-        late = [(language, is_late, expose) for language in ("python", "py", "python3", "pycon")]
+        late = [(language, is_late, expose) for language in LANGUAGES]
         fences = [*late, ("lessonkit", accept, fill)]
         return [{"name": name, "class": "", "validator": test, "format": show} for name, test, show in fences]
+
+
+def _drop_idle_options(inputs: dict[str, str]) -> None:
+    """A block that is switched off goes on to SuperFences, which would choke on our options."""
+    if inputs.get("exec", "").lower() in OFF:
+        for name in inputs.keys() - FOR_ANY_FENCE:
+            del inputs[name]
 
 
 class _Spans(InlineProcessor):

@@ -3,13 +3,12 @@
 It runs nothing here. Importing it loads MkDocs, so that waits until a page is rendered.
 """
 
-import json
 import re
-from functools import lru_cache
 from typing import Any
 
 from markdown import Markdown
 
+from lessonkit.common.cache import Memo
 from lessonkit.model import Block
 
 _SLOT = "<div>lessonkit output</div>"
@@ -23,27 +22,23 @@ def converted(text: str, md: Markdown) -> str:
     return markdown_exec.MarkdownConverter(md).convert(text, id_prefix="")
 
 
-def framed(block: Block, number: int, output: str) -> str:
-    import markdown_exec
-
+def framed(block: Block, number: int, output: str, memo: Memo) -> str:
     folded = block.options.get("source") == "folded"
-    dialect = json.dumps(markdown_exec.markdown_config.exts_config, default=lambda thing: type(thing).__name__)
-    options = tuple((name, value.replace('"', "”")) for name, value in block.options.items() if name in _LAYOUT)
-    frame = _frame(block.language, block.code, options, bool(output) and not folded, dialect)
+    options = {name: value.replace('"', "”") for name, value in block.options.items() if name in _LAYOUT}
+    frame = memo.get(_frame, block.language, block.code, options, bool(output) and not folded)
     frame = re.sub(r'(?<=["#])exec-\d+--', f"block-{number}-", frame)
     if folded:
         return f'{output}<details class="lk-folded"><summary>Code</summary>{frame}</details>'
     return frame.replace(_SLOT, output)
 
 
-@lru_cache(maxsize=4096)
-def _frame(language: str, code: str, options: tuple[tuple[str, str], ...], has_output: bool, dialect: str) -> str:
+def _frame(language: str, code: str, options: dict[str, str], has_output: bool) -> str:
     import markdown_exec
 
     def slot(*args: Any, **kwargs: Any) -> str:
         return _SLOT if has_output else ""
 
-    inputs = {"source": "above", **dict(options), "exec": "on"}
+    inputs = {"source": "above", **options, "exec": "on"}
     inputs["source"] = _THEIR_NAMES.get(inputs["source"], inputs["source"])
     validated: dict[str, Any] = {}
     markdown_exec.validator("python", inputs, validated, {}, None)  # type: ignore[arg-type]

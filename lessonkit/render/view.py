@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from markdown import Markdown
 
+from lessonkit.common.cache import Memo
 from lessonkit.common.dependencies import digest
 from lessonkit.common.protocol import encode
 from lessonkit.common.tags import Edit, edited, tag
@@ -24,8 +25,9 @@ _LONG_NUMBER = re.compile(r"\d+\.\d{7,}(?:e[-+]\d+)?")
 class View:
     """`uri` is the page's source in the site, and `url` its address. `link` gives another address from there."""
 
-    def __init__(self, verdict: Verdict, uri: str, url: str, link: Callable[[str], str]) -> None:
+    def __init__(self, verdict: Verdict, uri: str, url: str, link: Callable[[str], str], memo: Memo) -> None:
         self.verdict, self.page, self.uri, self.url, self.link = verdict, verdict.page, uri, url, link
+        self.memo = memo
         self.notebook_uri = PurePosixPath(uri).with_suffix(".ipynb").as_posix()
         self.files: dict[str, bytes] = {}  # figures and the like, by their place in the site
         claims = [span for span in self.page.spans if span.kind != "python"]
@@ -88,7 +90,8 @@ class View:
             shown = shown if generated or "html" in block.options else unindexed(shown)
         if block.line in self.page.cells and block.options.keys() <= {"exec", "alt", "raises"}:
             return code_cell(block.code, shown)
-        return f'<div class="lk-block">{self._with_button(block, source.framed(block, number, shown))}</div>'
+        framed = source.framed(block, number, shown, self.memo)
+        return f'<div class="lk-block">{self._with_button(block, framed)}</div>'
 
     def _with_button(self, block: Block, html: str) -> str:
         """For a Try it block. Its payload is a file of its own, fetched only when the button is pressed."""

@@ -7,6 +7,7 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
+from lessonkit.common.cache import Cache, Memo
 from lessonkit.common.dependencies import digest
 
 # Read by the interpreter or by compiled libraries, out of a worker's sight, and able to change a result.
@@ -27,20 +28,22 @@ def worker_environment() -> dict[str, str]:
     return environ | SET_FOR_WORKERS
 
 
-def fingerprint(root: Path) -> str:
+def fingerprint(root: Path, cache_dir: Path) -> str:
     """The same on two machines with the same installation, wherever it and the checkout lie."""
     package, environ = Path(__file__).parent.parent, worker_environment()
     parts = [sys.version, sys.platform, platform.machine()]
     parts += sorted(f"{k}={v.replace(str(root), '')}" for k, v in environ.items() if k.startswith(_VARIABLES))
     sources = [path for part in ("common", "parse", "run", "worker") for path in package.glob(f"{part}/**/*.py")]
     parts += [digest(path.read_text("utf-8")) for path in sorted([*sources, package / "model.py"])]
-    parts += sorted({folder.name + _portable_digest(_record(folder)) for folder in _distributions()})
+    memo = Memo(Cache(cache_dir, ""), "", "packages")
+    parts += sorted({memo.get(_portable_digest, str(folder), _changed(folder)) for folder in _distributions()})
+    memo.save()
     return digest("\n".join(parts))
 
 
 def libraries(modules: list[str]) -> dict[str, str]:
     """The version of the installed package behind each of these modules, by the name that pip knows it by."""
-    found, records = {}, {folder: _record(folder) for folder in _distributions()}
+    found, records = {}, {folder: _record(folder, _changed(folder)) for folder in _distributions()}
     for module in sorted(set(modules) - sys.stdlib_module_names):
         if folder := next((folder for folder, record in records.items() if _provides(record, module)), None):
             name, _, version = folder.stem.partition("-")
@@ -59,19 +62,19 @@ def _distributions() -> list[Path]:
     return [Path(entry.path) for entry in entries if entry.name.endswith((".dist-info", ".egg-info"))]
 
 
-def _record(distribution: Path) -> bytes:
+def _changed(distribution: Path) -> int:
     path = distribution / "RECORD"
-    return _read(path, path.stat().st_ctime_ns) if path.is_file() else b""
+    return path.stat().st_ctime_ns if path.is_file() else 0
 
 
 @lru_cache(maxsize=2048)
-def _read(path: Path, changed: int) -> bytes:
-    return path.read_bytes()
+def _record(distribution: Path, changed: int) -> bytes:
+    return (distribution / "RECORD").read_bytes() if changed else b""
 
 
-@lru_cache(maxsize=2048)
-def _portable_digest(record: bytes) -> str:
+def _portable_digest(folder: str, changed: int) -> str:
     """Of a package's own list of its files' hashes, without those that depend on where or how it was installed."""
-    hashed = [line for line in record.splitlines() if not line.endswith(b",,") and line[:2] != b".."]
+    lines = _record(Path(folder), changed).splitlines()
+    hashed = [line for line in lines if not line.endswith(b",,") and line[:2] != b".."]
     local = re.compile(rb"[^/]*(\.pth,|\.dist-info/|editable)")
-    return digest(b"".join(line for line in hashed if not local.match(line)))
+    return Path(folder).name + digest(b"".join(line for line in hashed if not local.match(line)))

@@ -10,14 +10,16 @@ from lessonkit.common.imports import Import, imports_in
 from lessonkit.common.places import is_installed
 from lessonkit.model import Page
 
+# Each slow library, with what it imports later of its own accord.
 _SLOW = {
-    "numpy": ["numpy", "numpy.random"],
-    "scipy": ["scipy.stats"],
-    "pandas": ["pandas", "pandas.io.formats.html"],
-    "matplotlib": ["matplotlib.pyplot", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg"],
-    "sklearn": ["sklearn.datasets", "sklearn.linear_model", "sklearn.model_selection"],
-    "torch": ["torch"],
+    "numpy": ["numpy.random"],
+    "scipy": [],
+    "pandas": ["pandas.io.formats.html"],
+    "matplotlib": ["matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg"],
+    "sklearn": [],
+    "torch": [],
 }
+_ALSO_SLOW = re.compile(r"matplotlib\.pyplot|(scipy|sklearn)\.[a-z]+(_[a-z]+)?")  # importing these changes nothing else
 
 
 @dataclass
@@ -30,7 +32,7 @@ class Needs:
     @property
     def weight(self) -> int:
         """Pages of one weight share a fork server, so that a light page never waits for a heavy library."""
-        return 0 if not self.preload else 1 if self.preload == _SLOW["numpy"] else 2
+        return 0 if not self.preload else 1 if all(name.startswith("numpy") for name in self.preload) else 2
 
 
 def needs_of(page: Page, root: Path) -> Needs:
@@ -38,6 +40,7 @@ def needs_of(page: Page, root: Path) -> Needs:
     folders = [home, root, *(Path(entry) for entry in sys.path if entry and not is_installed(entry))]
     sources = [(home, step.code) for step in page.steps]
     names: set[str] = set()
+    parts_of_libraries: set[str] = set()
     files: set[Path] = set()
     for here, source in sources:  # which grows as local modules are found
         for statement in _imports(source):
@@ -49,9 +52,12 @@ def needs_of(page: Page, root: Path) -> Needs:
             local = {file for stem in stems for file in (Path(f"{stem}.py"), stem / "__init__.py") if file.is_file()}
             sources += [(file.parent, file.read_text("utf-8-sig", "replace")) for file in local - files]
             files |= local
-            names |= set() if local or dots else {parts[0]}
+            if not (local or dots):
+                names.add(parts[0])
+                parts_of_libraries.update(filter(_ALSO_SLOW.fullmatch, map(".".join, paths)))
     code = "\n".join(source for _, source in sources)
-    preload = [module for name, modules in _SLOW.items() if name in names for module in modules]
+    preload = [module for name, modules in _SLOW.items() if name in names for module in (name, *modules)]
+    preload += sorted(parts_of_libraries)
     preload += ["torch._dynamo"] if "torch" in names and "optim" in code else []  # the first optimiser imports it
     preload = [] if (home / "matplotlibrc").exists() else preload  # which is read from the working directory
     return Needs(sorted(names), files, preload, bool(re.search(r"(st_|get)([mac]|birth)time", code)))

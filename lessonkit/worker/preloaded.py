@@ -6,6 +6,7 @@ An import brings back the module and all that it imported in turn, so the page f
 import gc
 import importlib
 import inspect
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import spec_from_file_location
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -33,11 +35,12 @@ class Preloaded:
     def load(self, names: list[str]) -> None:
         gc.disable()
         sys.meta_path.insert(0, self)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), listed := _ListedModules())  # type: ignore[arg-type]
         with watching_imports(self._note):
             for name in names:
                 with suppress(Exception):  # the page will meet the same error, at its own line
                     importlib.import_module(name)
-        sys.meta_path.remove(self)
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder not in (self, listed)]
         figures.take_over_show()
         self.loaded.update(names)
         self._hide()
@@ -102,6 +105,33 @@ class Preloaded:
         for name in shown & self._unbound:
             parent, _, child = name.rpartition(".")
             vars(sys.modules[parent]).setdefault(child, sys.modules[name])
+
+
+class _ListedModules:
+    """Finds a library's plain modules from one listing of each folder.
+
+    Python would test up to seven paths for each module, and wait for the watcher at every one.
+    """
+
+    def __init__(self) -> None:
+        self._folders: dict[str, dict[str, list[str]]] = {}
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        if not path or len(path) > 1 or not is_installed(folder := path[0]):
+            return None
+        stem = name.rpartition(".")[2]
+        if self._entries(folder, stem) == [stem]:
+            folder, stem = os.path.join(folder, stem), "__init__"
+        is_plain = self._entries(folder, stem) == [f"{stem}.py"]
+        return spec_from_file_location(name, os.path.join(folder, f"{stem}.py")) if is_plain else None
+
+    def _entries(self, folder: str, stem: str) -> list[str]:
+        if folder not in self._folders:
+            self._folders[folder] = by_stem = defaultdict(list)
+            with suppress(OSError):
+                for entry in os.listdir(folder):
+                    by_stem[entry.partition(".")[0]] += [] if entry.endswith((".pyi", ".pxd", ".pyx")) else [entry]
+        return self._folders[folder][stem]
 
 
 @cache

@@ -22,14 +22,14 @@ class Recorder:
     seen: dict[str, dict[str, str]] = field(default_factory=dict)  # for each path and kind, the first observation
     relative: dict[str, bool] = field(default_factory=dict)
     written: dict[str, bool] = field(default_factory=dict)  # and whether a library did that of its own accord
-    made: dict[str, bool] = field(default_factory=dict)  # new folders
-    installed: dict[str, bool] = field(default_factory=dict)  # and whether it is as its installer left it
+    made: set[str] = field(default_factory=set)  # new folders
+    installed: set[str] = field(default_factory=set)  # libraries' files
     began: float = field(default_factory=time.time)
     unseen: str = ""
 
     def saw(self, kind: str, path: str, relative: bool = False) -> None:
         if path.startswith(LIBRARIES):
-            self.installed[path] = True
+            self.installed.add(path)
         elif _is_input(path) and not (is_installed(path) or self.is_own_work(path) or kind in self.seen.get(path, ())):
             self.seen.setdefault(path, {})[kind] = observe(kind, path)
             self.relative[path] = relative
@@ -51,7 +51,7 @@ class Recorder:
 
     def making_folder(self, path: str) -> None:
         if not os.path.lexists(path):
-            self.made[path] = True
+            self.made.add(path)
             self.wrote(path, by_library=True)
 
     def is_own_work(self, path: str) -> bool:
@@ -77,13 +77,14 @@ class Recorder:
             if scratch or is_under(path, self.root):
                 kind = "status" if os.path.isdir(path) and not scratch else "content"
                 yield Fact(kind, self.subjects(path)[0], observe(kind, path))
-        if untouched := [path for path, as_installed in self.installed.items() if as_installed]:
-            yield Fact("installed", "\n".join(sorted(map(_from_its_library, untouched))), "")
+        if self.installed:
+            yield Fact("installed", "\n".join(sorted(map(_from_its_library, self.installed))), "")
 
     def find_edited(self) -> None:
         """A library's file that was edited by hand counts as the author's do."""
-        self.installed = {path: not is_edited(path) for path in self.installed if "__pycache__" not in path}
-        for path in (path for path, as_installed in self.installed.items() if not as_installed):
+        self.installed = {path for path in self.installed if "__pycache__" not in path}
+        for path in set(filter(is_edited, self.installed)):
+            self.installed.remove(path)
             during_the_run = os.path.getmtime(path) > self.began
             self.seen[path] = {"content": "unknown" if during_the_run else observe("content", path)}
 
@@ -123,5 +124,7 @@ def _is_input(path: str) -> bool:
 
 
 def _from_its_library(path: str) -> str:
-    number, folder = next((number, folder) for number, folder in enumerate(LIBRARIES) if path.startswith(folder))
-    return f"{number:x}{path.removeprefix(folder)}"
+    for number, folder in enumerate(LIBRARIES):
+        if path.startswith(folder):
+            return f"{number:x}{path[len(folder) :]}"
+    raise ValueError(f"{path} is not a library's")

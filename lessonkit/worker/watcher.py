@@ -21,7 +21,7 @@ from lessonkit.worker.recorder import Recorder, absolute
 
 _NOTICE, _REPLY = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 _RECEIVE, _SEND, _SET_FLAGS, _CONTINUE, _AT_FDCWD = 0xC0502100, 0xC0182101, 0x40082104, 1, -100
-_LONGEST_PATH = 4096
+_LONGEST_PATH, _STRETCH, _ONE, _NO_FLAGS = 4096, struct.Struct("PN"), ctypes.c_ulong(1), ctypes.c_ulong(0)
 _address = ""  # of this process's watcher, if it has one
 
 
@@ -76,7 +76,7 @@ class _Watcher:
         self.moods: dict[int, str] = {}  # the threads that are "deaf", or that said "skip" of their next call
         self.libc, self.buffer = ctypes.CDLL(None, use_errno=True), ctypes.create_string_buffer(_LONGEST_PATH)
         self.encoding = sys.getfilesystemencoding()
-        self.here = struct.pack("PN", ctypes.addressof(self.buffer), _LONGEST_PATH)
+        self.here = _STRETCH.pack(ctypes.addressof(self.buffer), _LONGEST_PATH)
 
     def listen(self, listener: int) -> NoReturn:
         import fcntl
@@ -105,7 +105,7 @@ class _Watcher:
                 del self.moods[thread]
             elif given and thread not in self.moods and (recorder := self.recorder_of(thread)):
                 if given.startswith(LIBRARIES) and "/.." not in given:  # nearly every path does, so it is kept quick
-                    recorder.installed[given] = True
+                    recorder.installed.add(given)
                     continue
                 relative, folder = not given.startswith("/"), ""
                 if relative:
@@ -136,8 +136,8 @@ class _Watcher:
 
     def string(self, thread: int, address: int) -> str:
         """Read a path from a thread's memory."""
-        there, one, no_flags = struct.pack("PN", address, _LONGEST_PATH), ctypes.c_ulong(1), ctypes.c_ulong(0)
-        if address and self.libc.process_vm_readv(thread, self.here, one, there, one, no_flags) < 0:
+        there = _STRETCH.pack(address, _LONGEST_PATH)
+        if address and self.libc.process_vm_readv(thread, self.here, _ONE, there, _ONE, _NO_FLAGS) < 0:
             raise OSError(ctypes.get_errno(), "cannot read its memory")
         return self.buffer.value.decode(self.encoding, "surrogateescape") if address else ""
 
