@@ -26,12 +26,17 @@ extra:
 extra_css: [assets/course.css]
 
 plugins:
-  - search:
-      separator: '[\s\-,:=()\[\]"]+|\.(?!\d)'  # so that names inside code are found
+  - search
   - lessonkit:
       ledger: ledger.md
       timeout: 400
-      install: 'pip install ".[course]"  # in a clone of the course'
+      setup: |
+        # Installs what this notebook needs and you lack. It changes nothing that you have.
+        from importlib.util import find_spec
+
+        %pip install -q {libraries}
+        if not find_spec("lessonkit"):
+            %pip install -q --no-deps {site}assets/lessonkit-0.1.0-py3-none-any.whl
 
 markdown_extensions:
   - admonition
@@ -48,10 +53,11 @@ markdown_extensions:
 validation:
   links: {anchors: warn}
 
-hooks: [tools/spelling.py, tools/theme.py]
+hooks: [tools/search.py, tools/not_found.py, tools/wheel.py]
 
 nav:
   - index.md
+  - setup.md
   - Boundaries:
       - lessons/01-five-shapes.md
       - lessons/02-from-scratch.md

@@ -51,7 +51,8 @@ def the_course() -> None:
         root = Path(folder)
         for name in ("docs", "lessonkit", "tools"):
             shutil.copytree(name, root / name)
-        shutil.copy("mkdocs.yml", root)
+        for name in ("mkdocs.yml", "pyproject.toml", "README.md", "LICENSE"):
+            shutil.copy(name, root)
         with serving(root) as (shows, _):
             print(f"{'the course: first page served, with no cache':52} {shows(f'{LESSON}/', 'still running'):.2f} s")
         shutil.copytree(".cache", root / ".cache", dirs_exist_ok=True)

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 HOLE = "\ufffc"  # stands in running text for something that is not words: code, maths or a value
-DARK = "application/vnd.lessonkit.dark"  # among a figure's forms: the same figure for a dark page
+OUR_FORMS = "application/vnd.lessonkit."  # of a figure: as SVG for a dark page, for a phone, and for both
+DARK, NARROW, NARROW_DARK = (f"{OUR_FORMS}{name}" for name in ("dark", "narrow", "narrow-dark"))
 LANGUAGES = {"python": "python", "py": "python", "python3": "python", "pycon": "pycon"}  # by their names in a fence
 ON, OFF = ("on", "yes", "true", "1"), ("off", "no", "false", "0")
 FOR_ANY_FENCE = {"title", "title_mode", "linenums", "hl_lines"}  # options that need no `exec`
@@ -172,6 +173,26 @@ class Payload:
     blocks: list[int] = field(default_factory=list)  # those whose functions and classes are among the values
 
 
+# A share is shown as a percentage, and a gap between shares in percentage points. Points are a gap, scaled already.
+Unit = Literal["", "share", "gap", "points"]
+
+
+@dataclass
+class Room:
+    """By how much a comparison holds."""
+
+    size: float
+
+
+@dataclass
+class Finding:
+    """Some of a claim's note: words, with code in backticks, and amounts yet to be put in the prose's units."""
+
+    pieces: list[str | float | Room]
+    unit: Unit = ""
+    about: list[str] = field(default_factory=list)  # the code of what it measured
+
+
 @dataclass
 class Outcome:
     outputs: list[Output] = field(default_factory=list)
@@ -181,7 +202,8 @@ class Outcome:
     text: str = "…"  # what a value or a claim came to, fit to be shown
     result: bool | str | None = None  # a claim's truth, or its number in shortest decimal form
     values: dict[str, str] = field(default_factory=dict)  # of the parts of a claim
-    reads_page: bool = True
+    findings: list[Finding] = field(default_factory=list)
+    homes: dict[str, int] = field(default_factory=dict)  # the block that made each of the page's names in a claim
 
 
 class Fact(NamedTuple):

@@ -15,7 +15,8 @@ from sites import ROOT
 def test_two_fresh_builds_are_the_same(site):
     for name in ("docs", "lessonkit", "tools"):
         shutil.copytree(ROOT / name, site.root / name, dirs_exist_ok=True)
-    shutil.copy(ROOT / "mkdocs.yml", site.root)
+    for name in ("mkdocs.yml", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, site.root)
     builds = []
     for place in ("here", "there"):
         site.root = site.root.rename(site.root.with_name(place))
@@ -29,7 +30,7 @@ def test_two_fresh_builds_are_the_same(site):
 
 def visible_blocks(lesson):
     (path,) = (ROOT / "docs/lessons").glob(f"{lesson:02}-*.md")
-    return re.findall(r'^```python exec="on"(?![^\n]*source="none")[^\n]*\n(.*?)^```', path.read_text(), re.M | re.S)
+    return re.findall(r'^```python exec="on"(?![^\n]*source="folded")[^\n]*\n(.*?)^```', path.read_text(), re.M | re.S)
 
 
 @pytest.mark.parametrize("lesson", range(6, 12))

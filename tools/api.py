@@ -38,7 +38,7 @@ def _signature(node: ast.FunctionDef | ast.ClassDef) -> str:
     if isinstance(node, ast.ClassDef):
         if init := next((n for n in node.body if isinstance(n, ast.FunctionDef) and n.name == "__init__"), None):
             return _signature(init)
-        fields = [n for n in node.body if isinstance(n, ast.AnnAssign)]
+        fields = [n for n in node.body if isinstance(n, ast.AnnAssign) and ast.unparse(n.target)[0] != "_"]
         listed = ", ".join(ast.unparse(f.target) + (f"={ast.unparse(f.value)}" if f.value else "") for f in fields)
         return f"`({listed})`" if listed else ""
     if any("property" in ast.unparse(decorator) for decorator in node.decorator_list):

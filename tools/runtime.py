@@ -6,10 +6,13 @@ hash below. Nothing is fetched when the folder is already up to date.
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,6 +23,12 @@ INPUTS = ["package.json", "package-lock.json", "tools/runtime.py", "tools/codemi
 NUMPY_VERSION = "2.6.0"
 NUMPY_SHA256 = "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc"
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip"]
+UNUSED = [
+    r".*/tests/.*|.*_tests\..*\.so",
+    r".*\.(pyi|pxd|pyx|h|c|a|in|ini|pc)|.*/RECORD",  # stubs, headers and the like
+    r"numpy/(f2py|_pyinstaller|random/_examples)/.*|numpy/linalg/lapack_lite\..*",  # for building and packaging
+    r"encodings/(cp(?!437|850|874|9\d\d|125\d)\d+|mac_(?!roman\.)\w+)\.py",  # of mainframes, DOS and old Macs
+]
 
 GLYPHS = ",".join(
     [
@@ -63,8 +72,36 @@ def add_pyodide(folder: Path) -> None:
             *["--requirement", requirements, "--dest", folder],
         )
     (wheel,) = folder.glob("numpy-*.whl")
-    numpy = lock["packages"]["numpy"] | {"file_name": wheel.name, "version": NUMPY_VERSION, "sha256": NUMPY_SHA256}
+    trim(wheel)
+    trim(folder / "python_stdlib.zip")
+    checksum = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    numpy = lock["packages"]["numpy"] | {"file_name": wheel.name, "version": NUMPY_VERSION, "sha256": checksum}
     (folder / "pyodide-lock.json").write_text(json.dumps(lock | {"packages": {"numpy": numpy}}))
+
+
+def trim(archive: Path) -> None:
+    """Leave only what runs."""
+    with zipfile.ZipFile(archive) as whole:
+        entries = [entry for entry in whole.infolist() if not re.fullmatch("|".join(UNUSED), entry.filename)]
+        contents = list(map(whole.read, entries))
+    with zipfile.ZipFile(archive, "w") as trimmed:
+        for entry, content in zip(entries, contents, strict=True):
+            content = without_comments(content) if entry.filename.endswith(".py") else content
+            trimmed.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=9)
+
+
+def without_comments(source: bytes) -> bytes:
+    """Blank the comments that fill whole lines, apart from legal notices. Line numbers and docstrings stay."""
+
+    def blanked(comment: re.Match[bytes]) -> bytes:
+        is_notice = re.search(rb"(?i)copyright|licen[cs]e|permission|warrant|coding[:=]", comment[0])
+        return comment[0] if is_notice or comment.start() == 0 else b"\n" * comment[0].count(b"\n")
+
+    shorter = re.sub(rb"(?m)(?:^ *#.*\n)+", blanked, source)
+    with suppress(SyntaxError):  # it is written for a later Python than this one
+        if compile(shorter, "", "exec") == compile(source, "", "exec"):  # or some of them were inside a string
+            return shorter
+    return source
 
 
 def add_editor(folder: Path) -> None:
@@ -85,6 +122,7 @@ def add_licences(folder: Path) -> None:
     notices = [
         "Pyodide: Mozilla Public License 2.0. Licence and source: https://github.com/pyodide/pyodide\n"
         "It contains CPython, under the PSF License. NumPy's licences are inside its wheel.\n"
+        "Both are served without what does not run, such as NumPy's tests and most comments.\n"
     ]
     for path in sorted(MODULES.rglob("LICENSE")):
         package = path.parent.relative_to(MODULES).as_posix()

@@ -70,6 +70,7 @@ jobs:
       - run: nox -s lint types tests build
         env:
           SITE_URL: ${{ steps.pages.outputs.base_url }}/
+          LESSONKIT_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - name: Leave the results for pull requests to start from
         uses: actions/cache/save@v5
         with:

@@ -5,7 +5,6 @@ import { drawConnections, drawCurves, drawHistogram } from "./charts.js";
 import { describeRegularisers, REGULARISERS } from "./controls.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 export class Card {
   cursor = [0, 0]; // for the keyboard, from -1 to 1 across and up
@@ -63,13 +62,7 @@ export class Card {
     if (this.state.textContent !== state) this.state.textContent = state;
     this.element.dataset.state = view.state;
     this.title.textContent = describeRegularisers(settings, this.side);
-    const scores = {
-      val_accuracy: percent(view.val_accuracy),
-      train_accuracy: percent(view.train_accuracy),
-      memorised: view.flipped ? `${view.memorised} of ${view.flipped}` : "–",
-      train_loss: view.train_loss.toFixed(3),
-      val_loss: view.val_loss.toFixed(3),
-    };
+    const scores = { ...view.scores, memorised: view.flipped ? `${view.memorised} of ${view.flipped}` : "–" };
     for (const [key, words] of Object.entries(scores)) this.scores[key].textContent = lost ? "–" : words;
     const small = `${Math.round(100 * view.small)}% of ${view.weight_count.toLocaleString("en")} under 0.01`;
     this.summary.textContent = lost ? "" : `${small}, norm ${view.norm.toFixed(1)}`;

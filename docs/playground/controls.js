@@ -37,6 +37,27 @@ export function describeRegularisers(settings, side) {
   return used.map(describe).join(" + ") || "No regulariser";
 }
 
+/** Call `commit` when the reader moves a slider. A finger that lands on one may only be scrolling the page. */
+function whenSlid(input, commit, putBack) {
+  let touch = null; // where it began, and what it has turned out to be
+  const settle = (kind) => ((touch.kind = kind), kind === "slide" && touch.value !== undefined && commit(touch.value));
+  const follow = (type, listener) => input.addEventListener(type, listener, { passive: true });
+  follow("touchstart", ({ touches: [{ clientX, clientY }] }) => (touch = { clientX, clientY }));
+  follow("touchmove", ({ touches: [{ clientX, clientY }] }) => {
+    const [across, down] = [Math.abs(clientX - touch.clientX), Math.abs(clientY - touch.clientY)];
+    if (!touch.kind && Math.max(across, down) > 8) settle(across > down ? "slide" : "scroll");
+  });
+  follow("pointercancel", () => touch && (touch.kind ??= "scroll")); // the browser has begun to scroll
+  for (const type of ["touchend", "touchcancel"]) {
+    follow(type, () => (touch && !touch.kind && type === "touchend" && settle("slide"), (touch = null)));
+  }
+  input.oninput = () => {
+    if (!touch || touch.kind === "slide") return commit(input.value);
+    touch.value = input.value;
+    putBack();
+  };
+}
+
 export class Controls {
   #painters = [];
   #thumbnails = [];
@@ -59,9 +80,11 @@ export class Controls {
     let stops = offered;
     const label = side ? `${LABELS[kind]} of ${side.toUpperCase()}` : LABELS[kind];
     const input = h("input", { type: "range", name, min: 0, "aria-label": label });
-    input.oninput = () => this.onChange({ [name]: stops[input.value] });
+    let shown;
+    whenSlid(input, (stop) => stops[stop] !== shown && this.onChange({ [name]: stops[stop] }), () => (input.value = stops.indexOf(shown)));
     const readout = h("b");
     this.#painters.push(({ [name]: value }) => {
+      shown = value;
       if (!stops.includes(value)) {
         const above = offered.findIndex((stop) => stop > value); // a link's own value becomes one more stop
         stops = [...offered.slice(0, above), value, ...offered.slice(above)];

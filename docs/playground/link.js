@@ -25,10 +25,19 @@ export function readValue(name, text, { choices }) {
   return whole && value >= Math.min(...offered) && value <= Math.max(...offered) ? value : undefined;
 }
 
+/** Whether a name is a setting's, or a slip for one. Anything else, such as `utm_source`, was added by someone else. */
+function isMeantForUs(name, { defaults }) {
+  const lacking = (from, to) => [...from].reduce((rest, letter) => rest.replace(letter, ""), to).length;
+  const isNear = (known) => known.length > 3 && name.length > 3 && lacking(name.toLowerCase(), known) < 2 && lacking(known, name.toLowerCase()) < 2;
+  return Object.hasOwn(defaults, name) || /^[ab]\./.test(name) || Object.keys(defaults).some((known) => isNear(known.split(".").at(-1)));
+}
+
+export const openingOf = (menu) => ({ ...menu.defaults, ...Object.values(menu.presets)[0] });
+
 /** Every setting for a query string, and the names in it that could not be used. */
 export function readLink(search, menu) {
   const query = new URLSearchParams(search);
-  const opening = { ...menu.defaults, ...Object.values(menu.presets)[0] };
+  const opening = openingOf(menu);
   const ours = [...query.keys()].some((name) => name === "v" || Object.hasOwn(menu.defaults, name));
   if (!ours) return { settings: opening, ignored: [] };
   if ((query.get("v") ?? VERSION) !== VERSION) return { settings: opening, ignored: ["v"] };
@@ -37,8 +46,8 @@ export function readLink(search, menu) {
   const ignored = [];
   for (const [name, text] of query) {
     const value = readValue(name, text, menu);
-    if (value === undefined) ignored.push(name);
-    else settings[name] = value;
+    if (value !== undefined) settings[name] = value;
+    else if (isMeantForUs(name, menu)) ignored.push(name);
   }
   return { settings, ignored };
 }

@@ -1,8 +1,9 @@
 """What the page calls in the browser: keep one playground going, and describe it in arrays for JavaScript to draw."""
 
 import ast
+import base64
+import importlib
 import inspect
-import sys
 import time
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import playground
 
 DRAWN_WIDTH = 8  # wider networks are shown as a histogram
-UNIT_GRID = 20
+GRID, FINE_GRID, UNIT_GRID = 40, 110, 20  # places along a side: of a moving map, a still one and a unit's square
 BINS = np.linspace(-4, 1, 41)  # log10 of a weight's size
 
 current: "Session"
@@ -50,8 +51,12 @@ class Session:
         learner = self.play.learners[side]
         net, (x, y), flipped = learner.net, self.play.train, self.play.flipped
         sizes = np.abs(net.parameters[: net.weight_count])
+        scores = self.play.scores(side)
         view = {
-            **self.play.scores(side),
+            # As text, so that the page rounds as `Playground.summary` does.
+            "scores": {
+                name: f"{score:.1%}" if "accuracy" in name else f"{score:.3f}" for name, score in scores.items()
+            },
             "state": learner.state,
             "best_epoch": learner.best_epoch,
             "train": _flat(learner.train_loss[self.sent :]),
@@ -72,6 +77,14 @@ class Session:
         units = [[_flat(unit) for unit in layer.T] for layer in [inputs, *net.hidden, output]]
         return view | {"weights": [_flat(w) for w in net.weights], "units": units}
 
+    def state(self) -> dict[str, Any]:
+        """What `resume` needs, for a run with Adam that uses no dropout, batches or patience."""
+        state: dict[str, Any] = {"epoch": self.play.epoch}
+        for side, learner in self.play.learners.items():
+            arrays = np.stack([learner.net.parameters, learner.optimiser.mean, learner.optimiser.square])
+            state[side] = base64.b64encode(arrays.astype("<f8").tobytes()).decode()
+        return state
+
 
 def _flat(values: Any) -> np.ndarray:
     return np.asarray(values, np.float32).ravel()  # arrives as a Float32Array
@@ -81,14 +94,30 @@ def start(settings: dict[str, Any]) -> dict[str, Any]:
     """Begin at epoch zero."""
     global current
     current = Session(settings)
-    return current.frame(40)
+    return current.frame(GRID)
+
+
+def resume(settings: dict[str, Any], epoch: int, state: dict[str, Any] | None) -> None:
+    """Take over a recorded run at `epoch`, from its state at that epoch or an earlier one."""
+    global current
+    current = Session(settings)
+    play = current.play
+    if state:
+        play.epoch = state["epoch"]
+        for side, learner in play.learners.items():
+            parameters, mean, square = np.frombuffer(base64.b64decode(state[side]), "<f8").reshape(3, -1)
+            learner.net.parameters[:] = parameters
+            learner.optimiser.mean, learner.optimiser.square, learner.optimiser.steps = mean, square, play.epoch
+            learner.train_loss, learner.val_loss = ([np.nan] * (play.epoch + 1) for _ in range(2))  # the page has them
+    play.run(epoch - play.epoch)
+    current.sent = epoch + 1
 
 
 def change(settings: dict[str, Any]) -> dict[str, Any]:
     """Change settings in the middle of the run."""
     current.play.change(settings)
     current.changes.setdefault(current.play.epoch, []).append(settings)
-    return current.frame(40)
+    return current.frame(GRID)
 
 
 def advance(epochs: int) -> dict[str, Any]:
@@ -98,12 +127,12 @@ def advance(epochs: int) -> dict[str, Any]:
         current.play.run(1)
         if time.perf_counter() > deadline or all(each.state != "training" for each in current.play.learners.values()):
             break
-    return current.frame(40)
+    return current.frame(GRID)
 
 
 def sharpen() -> dict[str, Any]:
     """A finer picture, for when nothing is moving."""
-    seconds, frame = current.frame_seconds, current.frame(110)
+    seconds, frame = current.frame_seconds, current.frame(FINE_GRID)
     current.frame_seconds = seconds
     return frame
 
@@ -113,22 +142,24 @@ def script() -> str:
 
     If training has not begun, the program runs it to the end.
     """
-    steps, epoch = [f"play = Playground({current.first!r})"], 0
+    play, steps, epoch = current.play, ["def experiment(play):"], 0
     for at, changes in current.changes.items():
         steps += [f"play.run({at - epoch})"] * (at > epoch)
         merged = {name: value for settings in changes for name, value in settings.items()}
         steps.append(f"play.change({merged!r})")
         epoch = at
-    steps += [f"play.run({current.play.epoch - epoch if current.play.epoch else ''})", "play.report()"]
+    steps.append(f"play.run({play.epoch - epoch if play.epoch else ''})")
+    ending = f'SETTINGS = {current.first!r}\nON_THE_PAGE = """{play.summary() if play.epoch else ""}"""\n'
+    ending += "play = repeat(experiment, SETTINGS, ON_THE_PAGE)"
     head = "# A run from the playground of Overfitting, Measured. It needs only NumPy. Your settings are at the end."
-    return "\n\n\n".join([head, *_sources("playground", {}).values(), "\n".join(steps)]) + "\n"
+    return "\n\n\n".join([head, *_sources("repeating", {}).values(), "\n    ".join(steps), ending]) + "\n"
 
 
 def _sources(module: str, found: dict[str, str]) -> dict[str, str]:
     """The source of a module, after that of the course's modules that it imports, and without those imports."""
-    text = source = inspect.getsource(sys.modules[module])
+    text = source = inspect.getsource(importlib.import_module(module))
     for node in ast.parse(source).body:
-        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("lessonkit"):
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith(("lessonkit", "playground")):
             _sources(node.module, found)
             text = text.replace(f"{ast.get_source_segment(source, node)}\n", "")
     found.setdefault(module, text.strip())

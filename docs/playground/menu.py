@@ -49,6 +49,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "L1 against L2": BLOBS | {"size": 200, "width": 8, "epochs": 500, "a.l1": 0.01, "b.decay": 0.01},
     "A line is enough": LINE | BLOBS,
     "Noise sets a ceiling": LINE | BLOBS | {"noise": 1.5},
+    "Learning the noise": BLOBS | {"noise": 1.5, "size": 200},
     "A line is not enough": LINE | CIRCLES,
     "Better features": LINE | CIRCLES | {"features": ["xx", "yy"], "lr": 1},
     "Two hidden units": CIRCLES | {"size": 200, "depth": 1, "width": 2, "lr": 0.03, "epochs": 300},

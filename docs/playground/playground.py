@@ -106,10 +106,8 @@ class Playground:
     def change(self, settings: dict[str, Any]) -> None:
         """Change regularisers, the learning rate, the batch size or points without starting again."""
         self._apply(settings)
-        for side, learner in self.learners.items():
+        for learner in self.learners.values():
             learner.optimiser.lr = self.settings["lr"]
-            if learner.state == "stopped" and any(name.startswith(f"{side}.") for name in settings):
-                learner.state, learner.waited = "training", 0
 
     def run(self, epochs: int | None = None) -> "Playground":
         """Train both networks for `epochs` more epochs, by default as many as the settings say."""
@@ -135,10 +133,16 @@ class Playground:
                 "val_accuracy": net.accuracy(*self.val),
             }
 
-    def report(self) -> None:
-        """Print the scores of both networks."""
-        print(f"epoch {self.epoch}")
+    def summary(self) -> str:
+        """The scores of both networks."""
+        template = "loss {train_loss:.3f} training, {val_loss:.3f} validation; "
+        template += "accuracy {train_accuracy:.1%} training, {val_accuracy:.1%} validation"
+        lines = [f"epoch {self.epoch}"]
         for side, learner in self.learners.items():
-            line = "loss {train_loss:.3f} training, {val_loss:.3f} validation; "
-            line += "accuracy {train_accuracy:.1%} training, {val_accuracy:.1%} validation"
-            print(f"{side.upper()}:", "diverged" if learner.state == "diverged" else line.format(**self.scores(side)))
+            words = "diverged" if learner.state == "diverged" else template.format(**self.scores(side))
+            lines.append(f"{side.upper()}: {words}")
+        return "\n".join(lines)
+
+    def report(self) -> None:
+        """Print the summary."""
+        print(self.summary())

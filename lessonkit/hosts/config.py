@@ -32,6 +32,7 @@ class LessonkitConfig(Config):
     cache_dir = options.Type(str, default=".cache/lessonkit")
     ledger = options.Type(str, default="claims.md")
     install = options.Optional(options.Type(str))
+    setup = options.Optional(options.Type(str))
     runtime_dir = options.Type(str, default=".cache/runtime")
     pyodide_url = options.Optional(options.Type(str))
 

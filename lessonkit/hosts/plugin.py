@@ -62,7 +62,7 @@ class LessonkitPlugin(BasePlugin[LessonkitConfig]):
         markdown_exec.markdown_config.save(list(config.markdown_extensions), dict(config.mdx_configs))
         config.markdown_extensions.append(self._slots)  # type: ignore[arg-type]
         config.extra_css.insert(0, f"{ASSETS}/lessonkit.css")
-        config.extra_javascript.insert(0, f"{ASSETS}/lessonkit.js")
+        config.extra_javascript[:0] = [f"{ASSETS}/lessonkit.js", f"{ASSETS}/notes.js"]
 
     on_config = CombinedEvent(_enable_extensions, _add_slots)
 

@@ -36,6 +36,7 @@ class SiteFiles:
             return html
         if view.page.cells:
             html = cells.laid_out(html, view.memo)
+        view.html = html
         view.memo.save()
         for uri, content in view.files.items():
             self._add(uri, content)
@@ -54,7 +55,9 @@ class SiteFiles:
             contents += [AnchorLink(title, anchor, 2) for anchor, title in sections.items()]
         for view in views:
             if view.has_notebook:
-                notebook = download.notebook(view, self.settings.install, partial(self._locate, view))
+                root = self.config.site_url or "../" * view.notebook_uri.count("/") or "./"
+                beginning = download.Beginning(self.settings.install, self.settings.setup, root)
+                notebook = download.notebook(view, beginning, partial(self._locate, view))
                 self._add(view.notebook_uri, notebook, even_if_taken=view.notebook_uri == view.uri)
 
     def _locate(self, view: View, uri: str) -> tuple[str, str]:

@@ -86,7 +86,7 @@ def _explained(error: Error, page: Page) -> str:
 
 def _fault(claim: Span, outcome: Outcome) -> str | None:
     numbers = claim.numbers
-    if not outcome.reads_page:
+    if not outcome.homes:
         return "this claim cannot fail: its expression reads nothing from the page"
     if outcome.result is None:
         return f"a claim must give a number or a Boolean, and this gives {outcome.text}"

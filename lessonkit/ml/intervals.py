@@ -1,10 +1,12 @@
 """How sure can we be of a mean over a few seeds?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+
+_PARTS = {"low": "the lower end", "high": "the upper end", "mean": "the mean", "margin": "the margin"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Interval:
     margin: float
     wins: int
     count: int
+    _about: str = field(default="", compare=False)
+    _unit_: str = field(default="", compare=False)
 
     @property
     def low(self) -> float:
@@ -32,11 +36,31 @@ class Interval:
     @property
     def points(self) -> "Interval":
         """The same interval in percentage points."""
-        return replace(self, mean=100 * self.mean, margin=100 * self.margin)
+        return replace(self, mean=100 * self.mean, margin=100 * self.margin, _unit_="points")
 
     def within(self, band: float) -> bool:
         """Whether the whole interval lies inside `±band`. This is the test for "about the same": noise fails it."""
         return -band < self.low and self.high < band
+
+    def _as_gain(self, metric: str, rows: str, rivals: str = "") -> "Interval":
+        words = f"the fall in {rows} loss" if metric == "loss" else f"the gain in {rows} {metric.replace('_', ' ')}"
+        return replace(self, _about=f"{words}{rivals}: ", _unit_="gap" if metric.endswith("accuracy") else "")
+
+    def _describe_(self, part: str, *arguments: float) -> list[str | float] | None:
+        """Its words in a claim's note."""
+        if part == "within":
+            room = arguments[0] - max(self.high, -self.low)
+            return ["Its whole interval had to lie within ±", arguments[0], ", and has ", room, " to spare"]
+        if part:
+            return [_PARTS[part]] if part in _PARTS else None
+        wins = "all" if self.wins == self.count else f"{self.wins or 'none'} of"
+        return [
+            self._about,
+            self.mean,
+            " ± ",
+            self.margin,
+            f" (95% interval), above zero in {wins} {self.count} runs",
+        ]
 
     def __format__(self, spec: str) -> str:
         spec = spec or ".3f"

@@ -85,7 +85,9 @@ class Comparison:
     def gain(self, method: str, over: str | None = None) -> Interval:
         """How much better `method` is than another, by default the first. Positive is better for a loss too."""
         samples, sign = self.samples or self.scores, sign_of(self.metric)
-        return paired(sign * samples[method], sign * samples[over or next(iter(samples))], self.overlap)
+        over = over or next(iter(samples))
+        gain = paired(sign * samples[method], sign * samples[over], self.overlap)
+        return gain._as_gain(self.metric, "test", f" from “{over}” to “{method}”")
 
     def best(self, method: str) -> Any:
         """The candidate to use: the one with the best validation score over all the seeds."""

@@ -16,6 +16,8 @@ from lessonkit.ml.recipe import Recipe
 from lessonkit.ml.splits import Splits, overlap
 from lessonkit.ml.stopping import EarlyStopping, copy_weights
 
+_SETS = {"train": "training", "val": "validation", "test": "test"}
+
 
 class Run:
     """One model with its data, its recipe and its seed. `train` and `train_many` make these.
@@ -174,7 +176,7 @@ class Runs(list[Run]):
         If the seeds re-deal one pool of rows, as they do for MNIST, the paired interval allows for that.
         """
         ours, theirs = (sign_of(metric) * runs.by_row(metric, name) for runs in (self, over))
-        return paired(ours, theirs, overlap([run.data for run in self], name))
+        return paired(ours, theirs, overlap([run.data for run in self], name))._as_gain(metric, _SETS[name])
 
     def weight_norm(self) -> np.ndarray:
         """Each run's weight norm."""
@@ -188,3 +190,9 @@ class Runs(list[Run]):
     def curves(self, column: str) -> np.ndarray:
         """One column of every history, with shape (seeds, epochs). NaN follows the end of a run that stopped early."""
         return pd.concat([run.history[column] for run in self], axis=1).to_numpy().T
+
+    def _describe_(self, part: str, *arguments: str) -> list[str] | None:
+        """Its words in a claim's note."""
+        if part in ("loss", "accuracy"):
+            return [f"the {_SETS[arguments[0]]} {part}"]
+        return ["the weight norm"] if part == "weight_norm" else None

@@ -9,10 +9,11 @@ from contextlib import suppress
 from html import escape, unescape
 
 from lessonkit.common.maths import to_mathml, with_mathml
-from lessonkit.model import DARK, Output
+from lessonkit.model import DARK, NARROW, NARROW_DARK, Output
 
 AddFile = Callable[[str, bytes], str]  # takes a suffix and content, and gives the file's URL from this page
 
+_LEAST_SCALE = 0.7  # of a figure that has no form for phones: it scrolls rather than shrink any further
 # pandas gives a named index a second, otherwise empty, row of headings.
 _INDEX_NAMES = re.compile(r"<thead><tr>(?:<th></th>)+(.*?)</tr><tr>((?:<th>[^<]+</th>)+)(?:<th></th>)+</tr></thead>")
 _MATHS = re.compile(r'<(span|div) class="arithmatex">(\s*\\[(\[].*?\\[)\]]\s*)</\1>', re.S)
@@ -60,17 +61,23 @@ def _table(html: str) -> str:
 
 def _figure(output: Output, alt: str, add_file: AddFile) -> str:
     forms, vector = output.forms, output.media == "image/svg+xml"
-    light = forms[output.media]
-    images = []
-    for variant, encoded in (
-        {"lk-light": light, "lk-dark": forms[DARK]} if DARK in forms else {"lk-plain": light}
-    ).items():
-        content = encoded.encode() if vector else base64.b64decode(encoded)
-        url = add_file(".svg" if vector else f".{output.media[6:]}", content)
+
+    def attributes(form: str, address: str) -> str:
+        content = forms[form].encode() if vector else base64.b64decode(forms[form])
         size = ' width="{:.0f}" height="{:.0f}"'.format(*found) if (found := _size(content)) else ""
         size = f' width="{output.width}"' if output.width else size
-        images.append(f'<img class="{variant}" src="{url}" alt="{escape(alt)}"{size} loading="lazy" decoding="async">')
-    return f'<figure class="lk-figure">{"".join(images)}</figure>'
+        return f'{address}="{add_file(".svg" if vector else f".{output.media[6:]}", content)}"{size}'
+
+    ours = [("lk-light", output.media, NARROW), ("lk-dark", DARK, NARROW_DARK)]
+    images = []
+    for variant, wide, narrow in ours if DARK in forms else [("lk-plain", output.media, "")]:
+        image = f'<img class="{variant}" {attributes(wide, "src")} alt="{escape(alt)}" loading="lazy" decoding="async">'
+        if narrow in forms:
+            image = f'<picture><source media="(max-width: 30em)" {attributes(narrow, "srcset")}>{image}</picture>'
+        images.append(image)
+    size = _size(forms[DARK].encode()) if DARK in forms and NARROW not in forms else None
+    least = f' style="--lk-least: {_LEAST_SCALE * size[0]:.0f}px"' if size else ""
+    return f'<figure class="lk-figure"{least}>{"".join(images)}</figure>'
 
 
 def _size(image: bytes) -> tuple[float, ...] | None:

@@ -28,7 +28,8 @@ def framed(block: Block, number: int, output: str, memo: Memo) -> str:
     frame = memo.get(_frame, block.language, block.code, options, bool(output) and not folded)
     frame = re.sub(r'(?<=["#])exec-\d+--', f"block-{number}-", frame)
     if folded:
-        return f'{output}<details class="lk-folded"><summary>Code</summary>{frame}</details>'
+        label = "Code" if output else "Supporting code"
+        return f'{output}<details class="lk-folded"><summary>{label}</summary>{frame}</details>'
     return frame.replace(_SLOT, output)
 
 

@@ -1,7 +1,6 @@
 """One page as a reader gets it: its Markdown with a slot for each block and span, and the HTML for each slot."""
 
 import json
-import re
 from collections.abc import Callable
 from html import escape
 from pathlib import PurePosixPath
@@ -15,11 +14,11 @@ from lessonkit.common.tags import Edit, edited, tag
 from lessonkit.model import Block, Span, Verdict
 from lessonkit.render import source
 from lessonkit.render.cells import code_cell
+from lessonkit.render.notes import Notes
 from lessonkit.render.outputs import as_html
 from lessonkit.render.search import unindexed
 
 ASSETS = "assets/lessonkit"
-_LONG_NUMBER = re.compile(r"\d+\.\d{7,}(?:e[-+]\d+)?")
 
 
 class View:
@@ -27,7 +26,8 @@ class View:
 
     def __init__(self, verdict: Verdict, uri: str, url: str, link: Callable[[str], str], memo: Memo) -> None:
         self.verdict, self.page, self.uri, self.url, self.link = verdict, verdict.page, uri, url, link
-        self.memo = memo
+        self.memo, self.notes = memo, Notes(verdict)
+        self.html = ""  # once the host has converted it
         self.notebook_uri = PurePosixPath(uri).with_suffix(".ipynb").as_posix()
         self.files: dict[str, bytes] = {}  # figures and the like, by their place in the site
         claims = [span for span in self.page.spans if span.kind != "python"]
@@ -53,18 +53,14 @@ class View:
                 edits.append((span.code_start - 1, span.end, tag(2 * number + 1)))
         return edited(self.page.text, edits)
 
-    def measured(self, span: Span) -> list[str]:
-        """What each part of a claim's expression came to, to six figures."""
-        values = self.verdict.outcome(span).values
-        return [f"{name} = {_LONG_NUMBER.sub(lambda m: f'{float(m[0]):.6g}', value)}" for name, value in values.items()]
-
     def opening(self, span: Span) -> str:
         if span.kind == "given":
             return f'<span class="lk-given" id="{self.anchors[span.end]}">'
         failures = self.verdict.by_node.get(span.end)
         state = "lk-waiting" if failures is None else "lk-false" if failures else "lk-true"
-        found = "\n".join(self.measured(span))
-        data = f'data-expression="{_attribute(span.expression)}" data-found="{_attribute(found)}"'
+        found = "\n".join(self.notes.sentences(span)).replace("`", "")  # for a reader without JavaScript
+        texts = {"expression": span.expression, "found": found, "note": self.notes.html(span)}
+        data = " ".join(f'data-{name}="{_attribute(text)}"' for name, text in texts.items())
         return f'<span class="lk-claim {state}" id="{self.anchors[span.end]}" tabindex="0" {data}>'
 
     def failures(self, node: Block | Span) -> str:
@@ -89,9 +85,9 @@ class View:
             shown = f'<div class="lk-output">{shown}</div>'
             shown = shown if generated or "html" in block.options else unindexed(shown)
         if block.line in self.page.cells and block.options.keys() <= {"exec", "alt", "raises"}:
-            return code_cell(block.code, shown)
+            return f'<div id="code-{number}"></div>{code_cell(block.code, shown)}'
         framed = source.framed(block, number, shown, self.memo)
-        return f'<div class="lk-block">{self._with_button(block, framed)}</div>'
+        return f'<div class="lk-block" id="code-{number}">{self._with_button(block, framed)}</div>'
 
     def _with_button(self, block: Block, html: str) -> str:
         """For a Try it block. Its payload is a file of its own, fetched only when the button is pressed."""

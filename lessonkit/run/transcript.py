@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lessonkit.common.places import LIBRARIES
 from lessonkit.common.protocol import IMAGE_LIMIT, TEXT_LIMIT
-from lessonkit.model import DARK, Error, Outcome, Output
+from lessonkit.model import OUR_FORMS, Error, Outcome, Output
 
 _CODE = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0a-\x1f\ufdd0-\ufdef])")
 
@@ -35,7 +35,7 @@ class Transcript:
             self.clear(wait=False)
         if isinstance(item, Output):
             sizes = {media: len(content) for media, content in item.forms.items()}
-            self._images += sum(sizes.pop(media) for media in list(sizes) if media.startswith(("image/", DARK)))
+            self._images += sum(sizes.pop(media) for media in list(sizes) if media.startswith(("image/", OUR_FORMS)))
             self._text += max(sizes.values(), default=0)
             self._items.append(item)
             return

@@ -2,11 +2,13 @@
 
 import ast
 import linecache
+import math
 import numbers
 import re
 import sys
 import textwrap
 import traceback
+from contextlib import suppress
 from decimal import Decimal
 from types import ModuleType
 from typing import Any
@@ -40,6 +42,26 @@ def scalar(value: Any) -> bool | str | None:
     return repr(float(value)) if isinstance(value, numbers.Real) else None
 
 
+def numbers_in(value: Any) -> list[float] | None:
+    """A number, or an array or table of them that is not huge, as a flat list."""
+    if isinstance(plain := scalar(value), str):
+        return [float(plain)]
+    if plain is None and (numpy := sys.modules.get("numpy")) and 0 < math.prod(getattr(value, "shape", [0])) <= 10**6:
+        with suppress(TypeError, ValueError, RuntimeError):
+            array = numpy.asarray(value)
+            return array.astype(float).ravel().tolist() if array.dtype.kind in "fiub" else None
+    return None
+
+
+def _summary(table: Any) -> str:
+    """Of a pandas object, whose own text is laid out over many lines."""
+    if table.ndim == 1 and len(table) <= 6 and hasattr(table, "items"):
+        return "{" + ", ".join(f"{label}: {brief(value)}" for label, value in table.items()) + "}"
+    size = f"{len(table):,} values" if table.ndim == 1 else "a table of {:,} by {:,}".format(*table.shape)
+    found = [number for number in numbers_in(table) or () if not math.isnan(number)]
+    return f"{size}, from {min(found):.6g} to {max(found):.6g}" if found else size
+
+
 def brief(value: Any) -> str:
     try:
         plain = scalar(value)
@@ -47,6 +69,8 @@ def brief(value: Any) -> str:
             return masked(str(plain))
         if type(value) in (list, tuple):
             text = "[" + ", ".join(map(brief, value[:12])) + (", …]" if len(value) > 12 else "]")
+        elif type(value).__module__.startswith("pandas") and hasattr(value, "ndim"):
+            text = masked(_summary(value))
         else:
             text = _ADDRESS.sub("", " ".join(masked(repr(value)).split()))
     except Exception:

@@ -1,14 +1,17 @@
-"""Draws a matplotlib figure twice as SVG, for light pages and for dark. matplotlib is imported only if the page did."""
+"""Draws a matplotlib figure for light pages and dark, phones and notebooks. Only a page imports matplotlib first."""
 
+import base64
 import io
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from IPython.display import display
 
-from lessonkit.model import DARK
+from lessonkit.model import DARK, NARROW, NARROW_DARK
+from lessonkit.worker import phone_figures
 from lessonkit.worker.svg import shrunk
 
 _PAPER, _INK = (0.118, 0.129, 0.161), (0.886, 0.894, 0.914)  # what white and black become: Material's slate
@@ -56,19 +59,46 @@ def bundle(figure: Any) -> dict[str, str]:
         line.set_rasterized(
             line.get_rasterized() or (line.get_marker() != "None" and len(line.get_xydata()) > _CROWDED)
         )
-    light, box = _svg(figure, "tight"), figure.get_tightbbox().padded(0.05)
+    figure.draw_without_rendering()
+    forms = {"text/plain": "<Figure>"}
+    with _laid_out(figure) as box:
+        forms["image/svg+xml"], forms[DARK] = _light_and_dark(figure, box)
+        figure.savefig(png := io.BytesIO(), format="png", bbox_inches=box, dpi=100, metadata={"Software": None})
+        forms["image/png"] = base64.b64encode(png.getvalue()).decode()
     with ExitStack() as undo:
-        engine = figure.get_layout_engine()
-        figure.set_layout_engine("none")  # it is laid out already
-        undo.callback(figure.set_layout_engine, engine or "none")
-        already_dark = sum(figure.get_facecolor()[:3]) < 1.5 and figure.get_facecolor()[3] > 0
-        for setter, colours in [] if already_dark else list(_neutral_colours(figure)):
-            undo.callback(setter, colours)
-            setter(_flipped(colours))
-        dark = _svg(figure, box)
+        if box.width > 1.1 * phone_figures.WIDTH and phone_figures.narrow(figure, undo):
+            forms[NARROW], forms[NARROW_DARK] = _light_and_dark(figure, undo.enter_context(_laid_out(figure)))
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close(figure)
-    return {"image/svg+xml": light, DARK: dark, "text/plain": "<Figure>"}
+    return forms
+
+
+@contextmanager
+def _laid_out(figure: Any) -> Iterator[Any]:
+    """Keep the layout that the figure has, which takes as long to work out as to draw. Gives its bounds."""
+    engine = figure.get_layout_engine()
+    figure.set_layout_engine("none")
+    try:
+        yield figure.get_tightbbox().padded(0.05)
+    finally:
+        figure.set_layout_engine(engine or "none")
+
+
+def _light_and_dark(figure: Any, box: Any) -> tuple[str, str]:
+    """The dark one is drawn. Unless some of it is pixels, the light one is the same text with its own colours."""
+    from matplotlib.colors import to_hex, to_rgba_array
+
+    already_dark = sum(figure.get_facecolor()[:3]) < 1.5 and figure.get_facecolor()[3] > 0
+    originals: dict[str, str] = {}
+    with ExitStack() as undo:
+        for setter, colours in [] if already_dark else list(_neutral_colours(figure)):
+            undo.callback(setter, colours)
+            setter(flipped := _flipped(colours))
+            originals.update(zip(map(to_hex, to_rgba_array(flipped)), map(to_hex, to_rgba_array(colours)), strict=True))
+        dark = _svg(figure, box)
+    if figure.findobj(lambda artist: artist.get_rasterized()):
+        return _svg(figure, box), dark
+    return re.sub(r"(?<=: )#[0-9a-f]{6}\b", lambda colour: originals.get(colour[0], colour[0]), dark), dark
 
 
 def _svg(figure: Any, box: Any) -> str:
@@ -77,7 +107,7 @@ def _svg(figure: Any, box: Any) -> str:
     text = io.StringIO()
     with matplotlib.rc_context({"svg.hashsalt": "lessonkit", "svg.fonttype": "path", "svg.image_inline": True}):
         unsigned = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        figure.savefig(text, format="svg", bbox_inches=box, pad_inches=0.05, dpi=192, metadata=unsigned)
+        figure.savefig(text, format="svg", bbox_inches=box, dpi=192, metadata=unsigned)
     return shrunk(text.getvalue())
 
 

@@ -36,6 +36,7 @@ class PageRunner:
     ) -> None:
         self.shell, self.namespace, self.observer = shell, shell.user_ns, observer
         self.blocks, self.sending = 0, threading.Lock()
+        self.bindings: dict[str, tuple[int, int]] = {}  # for each name, its value's id and the block that bound it
         self.thread_errors: list[BaseException | None] = []
         self.baseline = psutil.Process().memory_info().rss
         shell.send, sys.argv = self.send, [""]
@@ -101,7 +102,8 @@ class PageRunner:
             if step.kind == "python":
                 return expressions.value(step.code, self.namespace)
             if step.kind == "check":
-                return expressions.claim(step.code, self.namespace, self.own_names())
+                return expressions.claim(step.code, self.namespace, self.homes())
+            self.homes()
             self.blocks += 1
             if step.kind == "block":
                 return self.block(step)
@@ -150,10 +152,15 @@ class PageRunner:
                 self.send(Message("checkpoint", run=run, number=size))
                 self.since = time.monotonic()
 
-    def own_names(self) -> set[str]:
-        """What the page defined, as opposed to what IPython put there."""
-        hidden = self.shell.user_ns_hidden
-        return {name for name, value in self.namespace.items() if hidden.get(name, builtins) is not value}
+    def homes(self) -> dict[str, int]:
+        """The block that made each of the page's names, as opposed to those that IPython put there."""
+        hidden, before = self.shell.user_ns_hidden, self.bindings
+        self.bindings = {
+            name: before[name] if name in before and before[name][0] == id(value) else (id(value), self.blocks)
+            for name, value in list(self.namespace.items())
+            if hidden.get(name, builtins) is not value
+        }
+        return {name: block for name, (_, block) in self.bindings.items()}
 
 
 def _import_locally_from(folders: list[str]) -> None:

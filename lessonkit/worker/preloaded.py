@@ -35,7 +35,7 @@ class Preloaded:
     def load(self, names: list[str]) -> None:
         gc.disable()
         sys.meta_path.insert(0, self)
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), listed := _ListedModules())  # type: ignore[arg-type]
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), listed := _ListedModules())
         with watching_imports(self._note):
             for name in names:
                 with suppress(Exception):  # the page will meet the same error, at its own line
@@ -127,7 +127,7 @@ class _ListedModules:
 
     def _entries(self, folder: str, stem: str) -> list[str]:
         if folder not in self._folders:
-            self._folders[folder] = by_stem = defaultdict(list)
+            by_stem = self._folders[folder] = defaultdict[str, list[str]](list)
             with suppress(OSError):
                 for entry in os.listdir(folder):
                     by_stem[entry.partition(".")[0]] += [] if entry.endswith((".pyi", ".pxd", ".pyx")) else [entry]

@@ -43,3 +43,9 @@ def restore_random(module: str, state: tuple) -> dict[str, Any]:
     """Put the global generator of `random` or `numpy.random` where it was when the block began."""
     getattr(importlib.import_module(module), "setstate" if module == "random" else "set_state")(state)
     return {}  # each pickle gives the names that it binds
+
+
+def restore_printing(options: dict[str, Any]) -> dict[str, Any]:
+    """Have NumPy print as the page had asked it to."""
+    importlib.import_module("numpy").set_printoptions(**options)
+    return {}

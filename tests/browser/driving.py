@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import threading
+import time
 from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 SITE = Path(os.environ.get("LESSONKIT_SITE") or ROOT / "site").resolve()
 SUB_PATH = "/some/course/"
 PHONE = {"viewport": {"width": 375, "height": 720}, "has_touch": True}
+SMALL_PHONE = PHONE | {"viewport": {"width": 375, "height": 667}}
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
 
 expect.set_options(timeout=60_000)  # Python takes a while to start on a busy machine
@@ -35,6 +37,22 @@ class Handler(SimpleHTTPRequestHandler):
         with suppress(ConnectionError):  # the page was closed
             super().handle()
 
+    def send_error(self, code, *arguments):
+        page = Path(self.directory, "404.html")
+        if code != 404 or not page.exists():
+            return super().send_error(code, *arguments)
+        self.send_response(404)  # as a static host does
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(page.read_bytes() if self.command == "GET" else b"")
+
+    def copyfile(self, source, destination):
+        """A test can have the connection lost, or fall silent, part of the way through a file."""
+        fault = self.server.faults.get(Path(self.path).suffix)
+        destination.write(source.read(100_000 if fault else -1))
+        while fault == "stall" and self.server.faults:
+            time.sleep(0.1)
+
     def end_headers(self):
         self.send_header("Access-Control-Allow-Origin", "*")  # as a CDN does
         self.send_header("Cache-Control", "no-store")  # tests rebuild a site within the same second
@@ -45,9 +63,13 @@ class Handler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def serving(folder):
-    """Serve a folder on loopback, under a sub-path and nowhere else, and yield its address."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+def serving(folder, faults=None, handler=Handler):
+    """Serve a folder on loopback, under a sub-path and nowhere else, and yield its address.
+
+    While `faults` gives "cut" or "stall" for a suffix, such files do not arrive whole.
+    """
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
+        server.faults = {} if faults is None else faults
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}{SUB_PATH}"
         server.shutdown()
@@ -76,6 +98,12 @@ def serious_findings(page, rules=None):
         if violation["impact"] in ("serious", "critical")
         for node in violation["nodes"][:5]
     ]
+
+
+def swipe(page, x, y, across, down):
+    """Draw a finger over the screen, as the browser's own gesture, which scrolls unless the page claims it."""
+    gesture = {"x": x, "y": y, "xDistance": across, "yDistance": down, "gestureSourceType": "touch"}
+    page.context.new_cdp_session(page).send("Input.synthesizeScrollGesture", gesture)
 
 
 def sideways_scroll(page):

@@ -1,9 +1,11 @@
 """What holds for every page of the built course."""
 
+import re
+import sys
 from urllib.parse import unquote
 
 import pytest
-from browser.driving import PHONE, SITE, Example, assert_same_output, pages, serious_findings, sideways_scroll
+from browser.driving import PHONE, ROOT, SITE, Example, assert_same_output, pages, serious_findings, sideways_scroll
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
@@ -13,6 +15,10 @@ COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 UNFOLD = "document.querySelectorAll('article details').forEach((details) => (details.open = true))"
 LOAD_IMAGES = """Promise.all([...document.querySelectorAll("article img")].filter((image) => image.checkVisibility())
     .map((image) => ((image.loading = "eager"), image.decode())))"""
+CUT_OFF_FORMULAS = """[...document.querySelectorAll("div.lk-maths")].filter((box) => box.scrollWidth > box.clientWidth)
+    .map((box) => box.textContent)"""
+FIGURE_SCALES = """[...document.querySelectorAll(".lk-figure img")].filter((image) => image.checkVisibility())
+    .map((image) => image.clientWidth / image.naturalWidth)"""
 
 
 def test_the_course_has_lessons_and_examples(course):
@@ -36,6 +42,9 @@ def test_a_page_is_accessible_in_light_and_in_dark_and_fits_a_phone(visit, cours
     ]
     assert not findings, "\n".join(findings)
     assert sideways_scroll(phone) == 0
+    assert phone.evaluate(CUT_OFF_FORMULAS) == []
+    phone.evaluate(LOAD_IMAGES)
+    assert min(phone.evaluate(FIGURE_SCALES), default=1) * 11 * 4 / 3 > 10  # pixels, for the course's 11 points
 
 
 @pytest.mark.parametrize("path", LESSONS)
@@ -73,3 +82,32 @@ def test_each_example_prints_what_its_page_shows(visit, course, path):
         assert example.status.text_content().startswith("Finished"), example.problem.text_content()
         assert shown.strip()
         assert_same_output(printed, shown)
+
+
+def test_printing_from_dark_needs_no_download(visit, course):
+    page = visit(course + "lessons/04-watching-it-happen/", color_scheme="dark")
+    page.wait_for_function(
+        "[...document.querySelectorAll('.lk-block > .lk-output .lk-dark')].every((i) => i.naturalWidth)"
+    )
+    page.route("**/*.svg", lambda route: None)  # from here on, nothing arrives
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    printed = (
+        "(figure) => [...figure.querySelectorAll('img')].filter((i) => i.checkVisibility() && i.naturalWidth).length"
+    )
+    assert {figure.evaluate(printed) for figure in page.locator("figure:visible").all()} == {1}
+    assert page.pdf().count(b"/Subtype /Image") >= page.locator("figure:visible").count()
+
+
+def test_a_missing_page_under_a_sub_path_leads_home(visit, course):
+    page = visit(course + "lessons/no/such/page/")
+    expect(page.get_by_role("link")).to_have_attribute("href", course)
+    assert serious_findings(page) == []
+    assert all("404" in problem and re.search("such/page/$|claims.json$", problem) for problem in visit.problems)
+    visit.problems.clear()
+
+
+def test_no_path_of_the_builder_reaches_the_site(course):
+    ours = [path for path in SITE.rglob("*") if path.is_file() and "runtime" not in path.parts]
+    places = [str(ROOT).encode(), sys.prefix.encode(), sys.base_prefix.encode() + b"/lib"]
+    assert [path for path in ours if any(place in path.read_bytes() for place in places)] == []

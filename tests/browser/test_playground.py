@@ -1,5 +1,6 @@
 """The playground of the built course."""
 
+import gzip
 import html
 import json
 import re
@@ -8,7 +9,7 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
-from browser.driving import PHONE, SITE, serious_findings, sideways_scroll
+from browser.driving import PHONE, SITE, SMALL_PHONE, serious_findings, serving, sideways_scroll, swipe
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
@@ -62,25 +63,72 @@ def play(visit, course):
     return open_playground
 
 
-def test_it_shows_a_picture_while_loading_and_then_one_network_memorises(visit, course):
-    page = visit(course + "playground/tour/")
+def hold_python(page):
+    """Keep Python from arriving. Returns the function that lets it."""
     held = []
     page.context.route("**/*.wasm", lambda route: held.append(route))
+
+    def release():
+        while not held:
+            page.wait_for_timeout(50)
+        held[0].continue_()
+
+    return release
+
+
+def test_the_opening_run_plays_without_python_and_one_network_memorises(visit, course):
+    page = visit(course + "playground/tour/")
+    release = hold_python(page)
     page.locator("article").get_by_role("link", name="playground", exact=True).click()
     playground = Playground(page)
+    expect(playground.root).to_have_attribute("data-epoch", "800")
     expect(playground.root.get_by_role("progressbar")).to_be_visible()
-    expect(playground.root.locator("img:visible")).to_have_count(1)
-    while not held:
-        page.wait_for_timeout(50)
-    held[0].continue_()
-    playground.settle("finished", epoch=800)
     expect(playground.root.locator("img:visible")).to_have_count(0)
+    recorded = playground.root.locator("[data-score]").all_text_contents()
+    release()
+    playground.settle("finished", epoch=800)
+    assert playground.root.locator("[data-score]").all_text_contents() == recorded
     assert playground.score("a", "train_accuracy") > 97
     assert playground.score("a", "memorised") > 2 * playground.score("b", "memorised")
     assert playground.score("b", "val_accuracy") > playground.score("a", "val_accuracy") + 5
     assert playground.picture("a", "map") != playground.picture("b", "map")
     expect(playground.card("a").locator(".pg-weights canvas")).to_have_attribute("data-kind", "histogram")
     assert serious_findings(page) == []
+
+
+def test_the_live_network_takes_over_in_the_middle_without_a_jump(visit, course):
+    page = visit("about:blank")
+    release = hold_python(page)
+    page.goto(course + "playground/")
+    playground = Playground(page)
+    page.wait_for_function("document.getElementById('pg').dataset.epoch > 540")
+    playground.press("Pause")
+    expect(playground.root).to_have_attribute("data-mode", "paused")
+    epoch, recorded = (
+        playground.root.get_attribute("data-epoch"),
+        playground.root.locator("[data-score]").all_text_contents(),
+    )
+    release()
+    playground.settle(epoch=epoch)
+    assert playground.root.locator("[data-score]").all_text_contents() == recorded
+    playground.press("Step")
+    playground.settle(epoch=int(epoch) + 1)
+
+
+def test_another_link_shows_the_picture_until_python_comes_and_survives_a_cut(visit, course):
+    with serving(SITE, faults := {".wasm": "cut"}) as url:
+        playground = Playground(visit(f"{url}playground/{SMALL}"))
+        expect(playground.root.locator(".pg-message")).to_contain_text("connection was lost")
+        expect(playground.root.locator("img:visible")).to_have_count(1)
+        faults.clear()
+        playground.press("Try again")
+        playground.settle("finished", epoch=50)
+    visit.problems.clear()
+
+
+def test_python_is_under_nine_megabytes_on_the_way():
+    files = [*(SITE / "assets/lessonkit/runtime/pyodide").iterdir(), SITE / "playground/opening/pictures.bin"]
+    assert sum(len(gzip.compress(file.read_bytes(), 6)) for file in files) < 9_000_000
 
 
 def test_twins_stay_equal_until_a_regulariser_changes_in_the_middle_of_a_run(play):
@@ -152,6 +200,67 @@ def test_points_are_added_and_flipped_by_touch_and_by_keyboard_on_a_phone(play):
     expect(playground.page).to_have_url(re.compile(re.escape(SMALL) + "$"))
 
 
+def test_on_a_phone_a_swipe_scrolls_the_maps_stay_in_sight_and_lost_points_come_back(play):
+    playground = play(f"{SMALL}&add=1_1_0", is_mobile=True, **SMALL_PHONE)
+    page, noise = playground.page, playground.root.locator("[name=noise]")
+    noise.evaluate("input => scrollBy(0, input.getBoundingClientRect().top - 500)")
+    box, scrolled = noise.bounding_box(), page.evaluate("scrollY")
+    swipe(page, box["x"] + 0.9 * box["width"], box["y"] + box["height"] / 2, 0, -100)
+    assert page.evaluate("scrollY") > scrolled + 50
+    assert (noise.get_attribute("aria-valuetext"), noise.input_value()) == ("0.18", "5")
+    for side in "ab":
+        expect(playground.card(side).locator(".pg-map canvas")).to_be_in_viewport(ratio=1)
+
+    box = noise.bounding_box()
+    swipe(page, box["x"] + 0.45 * box["width"], box["y"] + box["height"] / 2, 100, 0)
+    expect(page).to_have_url(re.compile(r"noise=0\.[68]&(?!.*add=)"))
+    playground.press("Bring them back")
+    expect(page).to_have_url(re.compile(r"v=1&add=1_1_0&"))
+    noise.tap(position={"x": 3, "y": 10})
+    expect(noise).to_have_attribute("aria-valuetext", "0")
+    playground.root.get_by_role("button", name="Copy link").evaluate("button => button.click()")
+    expect(playground.root.get_by_text("Link copied")).to_be_in_viewport(ratio=1)
+
+
+def test_a_change_to_a_network_that_has_stopped_starts_the_run_again(play):
+    playground = play("?v=1&flips=15&epochs=200&b.patience=100")
+
+    def kept():
+        playground.settle("finished", epoch=200)
+        return int(re.search(r"back to epoch (\d+)", playground.card("b").get_by_role("status").text_content())[1])
+
+    playground.press("Play")
+    patient = kept()
+    playground.root.locator("[name='b.patience']").fill("2")  # the stop for 3, as lesson 6 asks
+    expect(playground.root).to_have_attribute("data-mode", "playing")
+    assert kept() < 10 < patient
+    loss = playground.score("b", "train_loss")
+    playground.slide("b.decay", "End")
+    expect(playground.root).to_have_attribute("data-mode", "playing")
+    playground.settle("finished", epoch=200)
+    assert playground.score("b", "train_loss") > loss
+
+
+def test_a_link_says_when_it_will_not_repeat_the_run(play):
+    playground = play(f"{SMALL}&utm_source=mail&fbclid=1&ref=x")
+    message = playground.root.locator(".pg-message")
+    expect(message).to_be_empty()
+    playground.press("Play")
+    playground.settle("finished", epoch=50)
+    playground.copy("Copy link")
+    expect(message).to_have_text("Link copied.")
+    playground.card("a").locator(".pg-map canvas").click()
+    playground.settle("finished", epoch=100)
+    link = playground.copy("Copy link")
+    expect(message).to_contain_text("will differ")
+    playground.press("Show me its run")
+    playground.settle("finished", epoch=50)
+    again = play(f"?{urlsplit(link).query}")
+    again.press("Play")
+    again.settle("finished", epoch=50)
+    assert again.picture("a", "map") == playground.picture("a", "map")
+
+
 def test_early_stopping_and_divergence_are_shown(play):
     playground = play("?v=1&flips=15&epochs=100&b.patience=10")
     playground.press("Play")
@@ -184,6 +293,29 @@ def test_copy_as_python_repeats_the_run_with_numpy_alone(play, tmp_path):
     assert printed == "epoch 50\n" + "".join(shown)
 
 
+def test_a_script_whose_run_drifts_gives_the_pages_scores_and_the_spread(play, tmp_path):
+    playground = play("?v=1&shape=circles&noise=0.08&flips=15&epochs=800&b.decay=0.01")
+    playground.press("Play")
+    playground.settle("finished", epoch=800)
+    (tmp_path / "run.py").write_text(playground.copy("Copy as Python"), "utf-8")
+    printed = subprocess.check_output([sys.executable, "-I", tmp_path / "run.py"], text=True)
+    shown = playground.score("a", "val_accuracy")
+    assert re.search(rf"The page showed:\nepoch 800\nA: .* {shown}% validation", printed), printed
+    low, high = map(float, re.search(r"A: accuracy .*, ([\d.]+)% to ([\d.]+)% validation", printed).groups())
+    assert low < high and low - 2 < shown < high + 2
+
+
+def test_the_page_rounds_as_python_does(play):
+    playground = play("?v=1&size=16&depth=0&seed=1&flip=0")  # sixteenths end in a 5
+    for epoch in range(1, 40):
+        sixteenths = round(16 * (shown := playground.score("a", "train_accuracy")) / 100)
+        if sixteenths % 4 == 1:  # which a tie rounds down, to an even digit
+            break
+        playground.press("Step")
+        playground.settle(epoch=epoch)
+    assert sixteenths % 4 == 1 and f"{shown}%" == f"{sixteenths / 16:.1%}"
+
+
 def test_a_malformed_link_falls_back_and_runs_no_code(play):
     bad = "width=9999&lr=NaN&depth=1.5&shape=__import__('os')&add=1_2&flip=-1&features=&__proto__=1&<img src=x>=1&%zz"
     playground = play(f"?v=1&{bad}&b.decay=0.004")
@@ -203,6 +335,16 @@ def test_links_keep_their_meaning_and_every_link_of_the_course_is_valid(visit, c
     first += "&optimiser=adam&lr=0.01&batch=0&epochs=1000"
     first += "".join(f"&{side}.{kind}=0" for side in "ab" for kind in ["l1", "decay", "dropout", "patience"])
     assert call("readLink", "?v=1") == call("readLink", f"?v=1&{first}")
+    assert call("readLink", "?v=1&widht=8&optimizer=sgd&b.x=1&utm_medium=a&si=1")["ignored"] == [
+        "widht",
+        "optimizer",
+        "b.x",
+    ]
+    released = "?v=1&shape=xor&noise=0.3&size=120&flips=5&seed=7&add=0.5_-1.25_1,1e-7_2_0&flip=3,121&features=x,xy,siny"
+    released += (
+        "&depth=2&width=7&activation=relu&optimiser=sgd&lr=0.00001&batch=10&epochs=10000&a.l1=0.001&b.patience=3"
+    )
+    assert call("writeLink", call("readLink", released)["settings"]) == released
     assert call("readLink", "?v=99&width=2") == call("readLink", "") | {"ignored": ["v"]}
 
     def links(path):

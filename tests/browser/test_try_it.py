@@ -3,8 +3,9 @@
 import json
 import re
 
+import numpy as np
 import pytest
-from browser.driving import PHONE, ROOT, Example, serious_findings, serving, sideways_scroll
+from browser.driving import PHONE, ROOT, SITE, Example, serious_findings, serving, sideways_scroll
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
@@ -16,6 +17,8 @@ LESSON = f"""# Lesson
 from dataclasses import dataclass
 import numpy as np
 from helper import total
+np.set_printoptions(precision=3)
+left_behind = 5
 rows, rng = np.arange(4), np.random.default_rng(0)
 @dataclass
 class Box:
@@ -95,7 +98,7 @@ def test_importing_torch_explains_itself_and_offers_the_notebook(visit, course):
     expect(example.problem).to_contain_text("torch is not available here")
     with page.expect_download() as download:
         example.problem.get_by_role("link", name="notebook").click()
-    assert json.loads(download.value.path().read_text())["cells"]
+    assert f"]({course}" in download.value.path().read_text() and "](../" not in download.value.path().read_text()
     assert serious_findings(page) == []
 
 
@@ -199,11 +202,79 @@ def test_without_a_runtime_the_button_says_how_to_get_one(visit, publish):
     expect(example.status).to_contain_text("python -m tools.runtime")
 
 
-def test_a_failed_download_is_reported_and_can_be_tried_again(visit, site):
+@pytest.mark.parametrize(("suffix", "fault"), [(".wasm", "cut"), (".whl", "cut"), (".zip", "stall")])
+def test_a_download_that_breaks_off_is_named_and_can_be_tried_again(visit, course, suffix, fault):
+    with serving(SITE, faults := {suffix: fault}) as url:
+        example = Example(visit(url + "manual/try-it/")).open()
+        expect(example.status).to_have_text(re.compile(rf"Python could not be loaded: .*\{suffix}"))
+        faults.clear()
+        example.button("Try again").click()
+        expect(example.status).to_have_text("Ready")
+        assert "training error" in example.run()
+    visit.problems.clear()
+
+
+def test_a_refused_download_is_reported_and_run_tries_again(visit, site):
     page = visit(site)
     page.context.route("**/*.wasm", lambda route: route.fulfill(status=503))
     example = Example(page).open()
-    expect(example.status).to_contain_text("Python could not be loaded")
+    expect(example.status).to_contain_text("the server answered 503")
     page.context.unroute("**/*.wasm")
     assert example.run() == PRINTED
     visit.problems[:] = [problem for problem in visit.problems if "wasm" not in problem.lower()]
+
+
+def test_output_never_passes_for_that_of_other_code(visit, site):
+    page = visit(site)
+    example, changed = Example(page).open(), page.get_by_text("The code has changed since this was printed")
+    expect(example.output).to_have_text(PRINTED)
+    expect(changed).to_be_hidden()
+    example.write("print('mine')")
+    expect(changed).to_be_visible()
+    page.reload()
+    expect(example.open().output).to_be_empty()
+    assert example.run() == "mine\n"
+    expect(changed).to_be_hidden()
+
+
+def test_a_name_that_did_not_travel_is_explained(visit, site):
+    example = Example(visit(site)).open()
+    example.run("left_behind")
+    expect(example.problem).to_contain_text(
+        re.compile("left_behind is made in an earlier block.*Box, np, rng, rows, total")
+    )
+    example.run("never_made")
+    assert "NameError" in example.problem.text_content() and "earlier" not in example.problem.text_content()
+
+
+def test_what_a_run_does_to_a_library_ends_with_it(visit, site):
+    example = Example(visit(site)).open()
+    probe = "import math, sys, warnings\nprint(np.ones(1) / 3, math.pi, np.geterr(), sys.getrecursionlimit(), len(warnings.filters))"
+    before = example.run(probe)
+    assert before.startswith("[0.333] 3.14")  # as the page had set it
+    meddling = "import math, sys, warnings; np.set_printoptions(precision=1, legacy='1.13', formatter={'float': hex})\n"
+    example.run(
+        meddling + "np.seterr(all='raise'); math.pi = 3; sys.setrecursionlimit(500); warnings.simplefilter('error')"
+    )
+    assert example.run(probe) == before
+    example.run("np.random.seed(0)")
+    assert example.run("np.random.rand()") != f"{np.random.RandomState(0).rand()}\n"
+
+
+def test_two_tabs_keep_both_of_their_edits(visit, site):
+    page = visit(site)
+    (tab := page.context.new_page()).goto(site)
+    first, second = Example(page).open(), Example(tab).open()
+    for example, code in [(first, "one = 1"), (second, "two = 2"), (first, "one = 11"), (second, "two = 22")]:
+        example.write(code)
+        expect(example.editor).to_have_text(code)
+        page.wait_for_timeout(200)  # for the other tab to hear of it
+    expect(first.button("Open the other version")).to_have_count(1)
+    tab.close()
+    page.reload()
+    expect(first.open().editor).to_have_text("two = 22")
+    for code in ("one = 11", "two = 22"):
+        first.button("Open the other version").click()
+        expect(first.editor).to_have_text(code)
+    first.button("Discard it").click()
+    expect(first.button("Open the other version")).to_have_count(0)

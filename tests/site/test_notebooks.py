@@ -79,9 +79,9 @@ def test_a_lesson_downloads_as_a_notebook_that_runs(site):
             output.get("text") or output.get("ename") for cell in exported.cells for output in cell.get("outputs", [])
         ]
 
-    assert printed() == ["1.0\n", "ZeroDivisionError", "0.25\n", "0.5\n"]
+    assert printed() == ["1.0\n", "ZeroDivisionError", "0.25\n"]
     NotebookClient(exported, timeout=120).execute()
-    assert printed() == ["1.0\n", "ZeroDivisionError", None, "0.5\n"]
+    assert printed() == ["1.0\n", "ZeroDivisionError", None]  # the solution ran, and showed nothing
 
 
 def test_links_are_absolute_when_the_site_knows_its_address(site):
@@ -91,3 +91,16 @@ def test_links_are_absolute_when_the_site_knows_its_address(site):
     site.build()
     cells = json.loads((site.root / "site/index.ipynb").read_text())["cells"]
     assert cells[-1]["source"] == "[More](https://example.org/course/more/)"
+
+
+def test_a_notebook_opens_with_its_setup_and_draws_its_figures_in_any_jupyter(site):
+    site.plugins('{lessonkit: {setup: "%pip install {libraries} {site}a.whl"}}')
+    figure = block("import matplotlib.pyplot as plt, lessonkit\nplt.plot([1, 2]);", 'alt="A line"')
+    links = "[One](#why-not) [two](#short) [three](#elsewhere)\n\n## Why not?\n\n## A long title { #short }"
+    site.page(figure + links, "part/lesson")
+    site.build()
+    first, _, drawn, prose = json.loads((site.root / "site/part/lesson.ipynb").read_text())["cells"]
+    assert (first["cell_type"], first["source"]) == ("code", "%pip install matplotlib ../a.whl")
+    forms = drawn["outputs"][0]["data"]
+    assert forms.keys() == {"image/png", "text/plain"} and forms["text/plain"] == "A line"
+    assert prose["source"].startswith("[One](#Why-not?) [two](#A-long-title) [three](lesson/#elsewhere)")

@@ -12,7 +12,7 @@ from typing import Any
 
 from lessonkit.common.protocol import encode
 from lessonkit.model import Payload
-from lessonkit.worker import secrets
+from lessonkit.worker import secrets, unpacking
 from lessonkit.worker.portable.guard import guarded
 from lessonkit.worker.portable.modules import Modules, NotPortable
 from lessonkit.worker.portable.names import names_read
@@ -21,6 +21,7 @@ from lessonkit.worker.portable.values import Suitcase
 __all__ = ["NotPortable", "travelling"]
 
 MAX_BYTES = 2_000_000
+_PRINTING = ("precision", "threshold", "edgeitems", "linewidth", "suppress", "sign", "floatmode")
 
 
 @contextmanager
@@ -36,6 +37,9 @@ def travelling(code: str, namespace: dict[str, Any]) -> Iterator[Payload]:
     numpy = {name for name, value in namespace.items() if isinstance(value, ModuleType) and value.__name__ == "numpy"}
     for name in sorted(set().union(*names_read(tree), numpy) & namespace.keys()):  # an edit may well want `np`
         suitcase.pack(name)
+    if "numpy" in sys.modules:
+        options = sys.modules["numpy"].get_printoptions()
+        suitcase.pack_call(unpacking.restore_printing, {name: options[name] for name in _PRINTING})
 
     payload = Payload()
     before = _random_states()
@@ -44,7 +48,7 @@ def travelling(code: str, namespace: dict[str, Any]) -> Iterator[Payload]:
     after = _random_states()
     for name, state in before.items():
         if after[name] != state:  # the block drew from a global generator
-            suitcase.pack_random_state(name, state)
+            suitcase.pack_call(unpacking.restore_random, name, state)
 
     values = suitcase.close()
     if secret := secrets.found_in(values.decode(errors="replace")):

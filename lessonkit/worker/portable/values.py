@@ -36,9 +36,9 @@ class Suitcase(pickle.Pickler):
             raise NotPortable(f"`{name}`, from an earlier block, cannot go to the browser: {error}") from None
         self.sizes[name] = self.stream.tell() - start
 
-    def pack_random_state(self, module: str, state: tuple) -> None:
-        """Add the state of `random` or `numpy.random`."""
-        self.dump(_Call(unpacking.restore_random, module, state))
+    def pack_call(self, function: Any, *arguments: Any) -> None:
+        """Add a call of one of `unpacking`'s functions."""
+        self.dump(_Call(function, *arguments))
 
     def close(self) -> bytes:
         """The stream, ended by a pickled None."""

@@ -1,6 +1,7 @@
 // Python in a Web Worker. Nothing is downloaded until the first call.
 import where from "./where.js";
 
+const PATIENCE = 90_000; // milliseconds without any sign of life from a download, or from Python as it starts
 const root = new URL("../../../", import.meta.url);
 
 /** The address of "pyodide" or "editor", or null if the site was built without it. */
@@ -13,10 +14,13 @@ export const NO_RUNTIME =
 /** The rejection of every call that `stop` cut short. */
 export class Stopped extends Error {}
 
-export async function download(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return response.text();
+/** Fetch a small file whole, and read it as "text", "json" or "blob". */
+export async function download(url, form) {
+  const name = new URL(url, location.href).pathname.split("/").at(-1);
+  const lost = () => Promise.reject(new Error(`The connection was lost while fetching ${name}.`));
+  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE) }).catch(lost);
+  if (!response.ok) throw new Error(`The server answered ${response.status} for ${name}.`);
+  return response[form]().catch(lost);
 }
 
 /** Show a download in a <progress>, and return words for it. */
@@ -40,17 +44,24 @@ export class Python {
     if (!where.pyodide) return Promise.reject(new Error(NO_RUNTIME));
     if (this.#worker) return this.#ready;
     const worker = (this.#worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" }));
-    worker.onerror = (event) => this.stop(new Error(`Python could not be loaded: ${event.message ?? "no worker"}`));
+    worker.onerror = (event) => this.stop(new Error(`Python could not be loaded: ${event.message ?? "the connection was lost."}`));
     worker.onmessage = ({ data }) => {
       if (worker !== this.#worker) return;
-      if ("loaded" in data) return this.onProgress(data.loaded);
+      if ("loaded" in data) return heard(), this.onProgress(data.loaded);
       if ("text" in data) return this.onOutput(data.text);
       if ("fatal" in data) return this.stop(new Error(data.fatal));
       const { resolve, reject } = this.#calls.get(data.id);
       this.#calls.delete(data.id);
       "error" in data ? reject(new Error(data.error)) : resolve(data.result);
     };
-    return (this.#ready = this.#send({ pyodide: locate("pyodide") }));
+    let timer;
+    const heard = () => {
+      clearTimeout(timer);
+      if (starting) timer = setTimeout(() => this.stop(new Error("Python could not be loaded: nothing more is arriving.")), PATIENCE);
+    };
+    let starting = true;
+    heard();
+    return (this.#ready = this.#send({ pyodide: locate("pyodide") }).finally(() => ((starting = false), heard())));
   }
 
   /** Call "module.function" with plain data. `imports` is code whose packages a full Pyodide should load first. */

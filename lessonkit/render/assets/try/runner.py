@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import contextvars
 import importlib
 import io
 import json
@@ -9,10 +10,14 @@ import linecache
 import os
 import pickle
 import pkgutil
+import random
 import shutil
 import sys
 import traceback
+import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -48,18 +53,41 @@ def install(payload: dict[str, Any]) -> None:
     os.environ.update(ENVIRON | payload["environ"])
 
 
+@contextmanager
+def leaving_no_trace() -> Iterator[None]:
+    """Undo what code does to the libraries, which stay loaded: their attributes, settings and generators."""
+    attributes = [(vars(module), vars(module).copy()) for module in sys.modules.values() if hasattr(module, "__dict__")]
+    depth = sys.getrecursionlimit()
+    try:
+        with warnings.catch_warnings():
+            yield
+    finally:
+        for namespace, before in attributes:
+            namespace.update(before)  # what is new stays, since it may be a submodule that has been imported since
+        sys.setrecursionlimit(depth)
+        random.seed()
+        sys.modules["numpy.random"].seed()
+
+
 def run(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
     """Run `code` after the page's values, printing its last expression. Returns a description of its error, if any."""
     install(payload)
+    with leaving_no_trace():
+        return contextvars.Context().run(run_as_a_cell, code, payload)  # NumPy and decimal keep their settings there
+
+
+def run_as_a_cell(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     main = sys.modules["__main__"] = ModuleType("__main__")
     namespace = vars(main)
     namespace["display"] = lambda *values: print(*map(repr, values), sep="\n")
     linecache.cache[FILENAME] = (len(code), None, code.splitlines(keepends=True), FILENAME)
+    given: list[str] = []
     try:
         values = pickle.Unpickler(io.BytesIO(zlib.decompress(base64.b64decode(payload["values"]))))
         while (names := values.load()) is not None:
             namespace.update(names)
+            given += names
         tree = ast.parse(code, FILENAME)
         shown = tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";")
         last = ast.Expression(tree.body.pop().value if shown else ast.Constant(None))  # type: ignore[attr-defined]
@@ -67,7 +95,7 @@ def run(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
         if (value := eval(compile(ast.fix_missing_locations(last), FILENAME, "eval"), namespace)) is not None:
             print(repr(value))
     except BaseException as error:  # `sys.exit()` too
-        return describe(error)
+        return describe(error) | {"given": given}
     finally:
         for stream in (sys.__stdout__, sys.__stderr__):
             if stream and not stream.closed:
@@ -76,7 +104,7 @@ def run(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def describe(error: BaseException) -> dict[str, Any]:
-    """The traceback from the reader's code down, its line in that code, and the module that was missing."""
+    """The traceback from the reader's code down, its line in that code, and any module or name that was missing."""
     report = traceback.TracebackException.from_exception(error)
     while report.stack and report.stack[0].filename != FILENAME:
         del report.stack[0]
@@ -90,4 +118,5 @@ def describe(error: BaseException) -> dict[str, Any]:
         "traceback": "".join(report.format()).replace(f"{FOLDER}/", "")[-5000:],
         "line": lines[-1] if lines else None,
         "missing": missing,
+        "unknown": error.name if isinstance(error, NameError) else None,
     }

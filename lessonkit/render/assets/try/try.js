@@ -2,6 +2,7 @@
 import { h, onEachPage } from "./dom.js";
 import { createEditor } from "./editor.js";
 import { editsOfPage } from "./edits.js";
+import { explanation } from "./explain.js";
 import { describeProgress, download, locate, NO_RUNTIME, Python, Stopped } from "./python.js";
 
 const python = new Python(); // one for the page, so one example runs at a time
@@ -18,7 +19,7 @@ class Example {
     this.opener = button("Try it", () => this.open(), "lk-try-primary");
     this.bar = h("div", { class: "lk-try-bar" }, this.opener, this.status);
     root.append(this.bar);
-    if (edit.orphans.length || edit.load() !== edit.original) this.say("Your edits are saved here.");
+    if (edit.load() !== edit.original || edit.others().length) this.say("Your edits are saved here.");
   }
 
   say(text) {
@@ -29,7 +30,11 @@ class Example {
     if (!locate("pyodide")) return this.say(NO_RUNTIME);
     this.opener.disabled = true;
     this.say("Opening the editor");
-    const onChange = (text) => this.edit.save(text) || this.say("This browser is not saving your edits.");
+    const onChange = (text) => {
+      if (!this.edit.save(text)) this.say("This browser is not saving your edits.");
+      this.markStaleOutput();
+      this.offerOthers();
+    };
     this.editor = await createEditor({ text: this.edit.load(), label: "Python code", onChange, onRun: () => this.run() });
     this.runner = button("Run", () => this.run(), "lk-try-primary");
     this.stopper = button("Stop", () => this.stop());
@@ -37,32 +42,59 @@ class Example {
     this.progress = h("progress", { "aria-label": "Loading Python", hidden: true });
     this.output = h("pre", { class: "lk-try-output", tabindex: 0, role: "group", "aria-label": "Output" });
     this.problem = h("div", { class: "lk-try-problem", role: "alert" });
-    this.showPageOutput();
+    this.caption = h("p", { class: "lk-try-caption", hidden: true }, "The code has changed since this was printed. Run it again.");
+    this.notices = h("div");
+    const edited = this.editor.text() !== this.edit.original;
+    if (!edited) this.showPageOutput();
     this.opener.replaceWith(this.runner, this.stopper, button("Reset", () => this.reset()), this.progress);
     this.bar.append(h("span", { class: "lk-try-hint" }, this.editor.hint));
-    const notices = this.edit.orphans.map((orphan) => this.notice(orphan));
-    this.root.append(h("div", { class: "lk-try-live" }, ...notices, this.editor.element, this.bar, this.output, this.problem));
+    this.offerOthers();
+    addEventListener("storage", () => this.offerOthers());
+    this.root.append(h("div", { class: "lk-try-live" }, this.notices, this.editor.element, this.bar, this.caption, this.output, this.problem));
     this.root.classList.add("lk-try-open");
     this.editor.focus();
+    await this.prepare(edited ? "Ready. This is your saved version: run it to see what it prints." : "Ready");
+  }
+
+  async prepare(ready) {
+    this.problem.replaceChildren();
     try {
       await this.load();
-      if (running !== this) this.say("Ready");
+      if (running !== this) this.say(ready);
     } catch (error) {
-      if (running !== this) this.say(error instanceof Stopped ? "Stopped" : error.message);
+      if (running !== this) this.say(error instanceof Stopped ? "Stopped" : this.offerRetry(error, () => this.prepare(ready)));
     }
   }
 
-  /** Offer an edit that was made before the example changed. */
-  notice(orphan) {
-    const close = () => (this.edit.forget(orphan), box.remove(), this.editor.focus());
-    const restore = () => (this.editor.setText(orphan.edited), this.edit.save(orphan.edited) && close());
-    const box = h(
-      "div",
-      { class: "lk-try-notice" },
-      h("p", {}, "This example has changed since you edited it. Your earlier version is safe."),
-      h("div", { class: "lk-try-bar" }, button("Open my version", restore), button("Discard it", close)),
-    );
-    return box;
+  /** For a failure that is none of the reader's doing. Returns words for the status. */
+  offerRetry(error, retry) {
+    const again = button("Try again", () => (this.runner.focus(), retry()));
+    this.problem.replaceChildren(h("div", { class: "lk-try-bar" }, "Your code is safe.", again));
+    return error.message;
+  }
+
+  /** Offer each version that was made in another tab, or before the example changed. */
+  offerOthers() {
+    const notice = (other) => {
+      const close = () => (this.offerOthers(), this.editor.focus());
+      const open = () => {
+        const mine = this.editor.text();
+        this.editor.setText(other.edited);
+        if (this.edit.save(other.edited)) this.edit.forget(other), this.edit.setAside(mine);
+        close();
+      };
+      const [words, label] =
+        other.original === this.edit.original
+          ? ["You have another version of this example, perhaps from another tab. Both are safe.", "Open the other version"]
+          : ["This example has changed since you edited it. Your earlier version is safe.", "Open my version"];
+      const choices = [button(label, open), button("Discard it", () => (this.edit.forget(other), close()))];
+      return h("div", { class: "lk-try-notice" }, h("p", {}, words), h("div", { class: "lk-try-bar" }, ...choices));
+    };
+    this.notices.replaceChildren(...this.edit.others().map(notice));
+  }
+
+  markStaleOutput() {
+    this.caption.hidden = !this.text || this.editor.text() === this.printedBy;
   }
 
   async load() {
@@ -70,7 +102,7 @@ class Example {
     this.say("Loading Python");
     python.onProgress = (loaded) => this.progress.hidden || this.say(describeProgress(this.progress, loaded));
     try {
-      const [payload] = await Promise.all([this.payload ?? download(this.payloadUrl).then(JSON.parse), python.start()]);
+      const [payload] = await Promise.all([this.payload ?? download(this.payloadUrl, "json"), python.start()]);
       this.payload = payload;
     } finally {
       this.progress.hidden = true;
@@ -89,13 +121,13 @@ class Example {
       if (this.turn !== turn) return;
       this.say("Running");
       python.onOutput = (text) => this.print(text);
-      const [code, began] = [this.editor.text(), performance.now()];
+      const [code, began] = [(this.printedBy = this.editor.text()), performance.now()];
       const error = await python.call("runner.run", [code, this.payload], code);
       if (error) this.explain(error);
       const seconds = ((performance.now() - began) / 1000).toFixed(1);
       outcome = !error ? `Finished in ${seconds} s` : error.line ? `Error on line ${error.line}` : "Error";
     } catch (error) {
-      outcome = error.message;
+      outcome = this.turn === turn && !(error instanceof Stopped) ? this.offerRetry(error, () => this.run()) : error.message;
     }
     if (this.turn === turn) this.finish(outcome);
   }
@@ -111,6 +143,7 @@ class Example {
     if (document.activeElement === this.stopper) this.runner.focus();
     this.stopper.disabled = true;
     this.draw();
+    this.markStaleOutput();
     this.say(outcome);
   }
 
@@ -126,11 +159,13 @@ class Example {
     this.text = this.output.textContent = "";
     this.problem.replaceChildren();
     this.editor.markLine(null);
+    this.markStaleOutput();
   }
 
   showPageOutput() {
     const parts = [...this.root.querySelectorAll(".lk-output pre")].map((pre) => pre.textContent.replace(/\n$/, ""));
     this.text = this.output.textContent = parts.join("\n");
+    this.printedBy = this.edit.original;
   }
 
   print(text) {
@@ -145,17 +180,9 @@ class Example {
     this.output.scrollTop = this.output.scrollHeight;
   }
 
-  explain({ traceback, line, missing }) {
-    this.editor.markLine(line);
-    this.problem.append(h("pre", {}, traceback));
-    if (!missing) return;
-    const notebook = document.querySelector("a.lk-notebook");
-    const offer = notebook
-      ? [h("a", { href: notebook.href, download: notebook.download }, "download this page as a notebook"), " and run it"]
-      : ["run this code"];
-    const why = " is not available here. In your browser, Python has NumPy, the standard library and the modules that";
-    const rest = " this example uses, but not libraries such as PyTorch. For those, ";
-    this.problem.append(h("p", {}, h("code", {}, missing), why, rest, ...offer, " on your own computer."));
+  explain(error) {
+    this.editor.markLine(error.line);
+    this.problem.append(...explanation(error, this.root));
   }
 }
 

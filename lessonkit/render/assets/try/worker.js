@@ -1,21 +1,29 @@
 // The worker behind python.js: loads Pyodide, then calls Python functions by name.
 const MAX_CHARACTERS = 100_000;
 const MAX_WRITES = 5_000;
+const SILENCE = 20_000; // milliseconds without a byte, after which a download is given up
 
 let pyodide;
 let characters = 0;
 let writes = 0;
 
-// Pyodide reports no progress, so count the bytes of a copy of each response.
+// Pyodide reports no progress, and waits for ever on a download that fails. So follow a copy of each response.
 let loaded = 0;
+let heard = 0;
 const plainFetch = self.fetch;
-self.fetch = async (...request) => {
-  const response = await plainFetch(...request);
-  const count = new WritableStream({ write: (chunk) => postMessage({ loaded: (loaded += chunk.length) }) });
-  response.clone().body?.pipeTo(count).catch(() => {}); // the original reports the failure
-  if (!response.ok) postMessage({ fatal: `Python could not be loaded: ${response.url} answered ${response.status}` });
+function followedFetch(url, options) {
+  const name = `${url}`.split("/").at(-1);
+  const giveUp = (why) => postMessage({ fatal: `Python could not be loaded: ${why} ${name}.` });
+  heard = performance.now();
+  const watch = setInterval(() => performance.now() - heard > SILENCE && giveUp("nothing more is arriving of"), 1000);
+  const count = (chunk) => ((heard = performance.now()), postMessage({ loaded: (loaded += chunk.length) }));
+  const response = plainFetch(url, options);
+  response
+    .then((answer) => (answer.ok ? answer.clone().body.pipeTo(new WritableStream({ write: count })) : giveUp(`the server answered ${answer.status} for`)))
+    .catch(() => giveUp("the connection was lost while fetching"))
+    .finally(() => clearInterval(watch));
   return response;
-};
+}
 
 // The limit binds here, before the message: a flood of messages would freeze the page.
 function print(text) {
@@ -36,7 +44,8 @@ function stream() {
 }
 
 async function start(indexURL) {
-  const runner = plainFetch(new URL("runner.py", import.meta.url)).then((response) => response.text());
+  self.fetch = followedFetch;
+  const runner = fetch(new URL("runner.py", import.meta.url)).then((response) => response.text());
   const { loadPyodide } = await import(`${indexURL}pyodide.mjs`);
   pyodide = await loadPyodide({ indexURL, packages: ["numpy"], stdout() {} });
   self.fetch = plainFetch;
@@ -62,7 +71,7 @@ self.onmessage = async ({ data }) => {
   try {
     postMessage({ id: data.id, result: await (data.pyodide ? start(data.pyodide) : call(data)) });
   } catch (error) {
-    if (data.pyodide) postMessage({ fatal: `Python could not be loaded: ${error.message}` });
+    if (data.pyodide) postMessage({ fatal: `Python could not be loaded: ${error.message.trim().split("\n").at(-1)}` });
     else if (error.type && !error.pyodide_fatal_error) postMessage({ id: data.id, error: error.message });
     else postMessage({ fatal: `Python crashed, and will start again on the next run: ${error.message}` });
   }
