@@ -44,20 +44,29 @@ class Notes:
         return f'{found}<span class="lk-test">The test: {code(claim.expression)}</span>'
 
     def _unit(self, finding: Finding, claim: Span) -> Unit:
-        """What the worker knows of it, or else how the claim's own words or the page's values scale these numbers."""
-        if finding.unit and (finding.unit != "share" or "%" in self.verdict.page.text):
-            return finding.unit
+        """Findings that speak of one thing share their units."""
         findings = self.verdict.outcome(claim).findings
-        kin = [other for other in findings if other is finding or set(other.about) & set(finding.about)]
-        amounts = [piece for other in kin for piece in other.pieces if isinstance(piece, float) and 0 < abs(piece) <= 1]
-        typed = [(number.text, float(number.digits)) for number in claim.numbers if number.power == -2]
-        typed += [("", _COUNTS.get(count) or float(count)) for count in _POINTS.findall(claim.words)]
-        for text, size in typed:
-            if any(abs(100 * abs(amount) - abs(size)) < 1e-6 for amount in amounts) or (text and len(amounts) == 1):
-                return "share" if text else "gap"
+        kin = [finding, *(other for other in findings if set(other.about) & set(finding.about))]
+        kin += [other for other in findings if any(set(other.about) & set(each.about) for each in kin)]
+        known = (each.unit for each in kin if each.unit != "share" or "%" in self.verdict.page.text)
+        amounts = [piece for each in kin for piece in each.pieces if isinstance(piece, float) and 0 < abs(piece) <= 1]
+        about = {code for each in kin for code in each.about}
+        return next(filter(None, known), "") or self._as_typed(claim, amounts) or self._as_shown(about, amounts)
+
+    def _as_typed(self, claim: Span, amounts: list[float]) -> Unit:
+        """If the claim's own words give one of the amounts as a percentage, or in points."""
+        percentages = {abs(float(number.digits)) for number in claim.numbers if number.power == -2}
+        points = {_COUNTS.get(count) or float(count) for count in _POINTS.findall(claim.words)}
+        scaled = {round(100 * abs(amount), 6) for amount in amounts}
+        if percentages & scaled or (percentages and self.verdict.outcome(claim).result is not True):
+            return "share"
+        return "gap" if points & scaled else ""
+
+    def _as_shown(self, about: set[str], amounts: list[float]) -> Unit:
+        """If a value on the page, made from the same code, shows one of the amounts times a hundred."""
         for expression, text, size in self._values:
-            about = any(re.search(rf"(?<![\w.]){re.escape(code)}(?!\w)", expression) for code in finding.about)
-            if about and any(abs(100 * abs(amount) - size) <= 0.5 and abs(amount) < size / 20 for amount in amounts):
+            related = any(re.search(rf"(?<![\w.]){re.escape(code)}(?!\w)", expression) for code in about)
+            if related and any(abs(100 * abs(amount) - size) <= 0.5 and abs(amount) < size / 20 for amount in amounts):
                 return "share" if "%" in text else "gap"
         return ""
 

@@ -1,6 +1,7 @@
 """Puts a claim that holds into sentences: what was measured, against what, and with how much room."""
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -20,7 +21,14 @@ _RELATIONS: dict[type, tuple[str, str, int]] = {
 
 def findings(expression: ast.expr, seen: Seen) -> list[Finding]:
     writer = _Writer(seen)
-    found = [*writer.descriptions(expression), *writer.requirements(expression)]
+    descriptions, found = dict(writer.descriptions(expression)), []
+    for finding in writer.requirements(expression):  # each comes after the objects that it speaks of
+        words = "".join(map(str, finding.pieces))
+        for name in [name for name in descriptions if name in words or name[1:-1] in finding.about]:
+            found.append(descriptions.pop(name))
+        if found and (owner := re.match(r"The ([\w ]+) of (`[^`]+`) is $", str(finding.pieces[0]))):
+            finding.pieces[0] = f"Its {owner[1]} is " if found[-1].pieces[0] == f"{owner[2]} is " else owner[0]
+        found.append(finding)
     for earlier, later in reversed(list(pairwise(found))):  # two bars for one measurement
         if earlier.pieces[:3] == later.pieces[:3] and later.pieces[2:3] == [". It had to be "]:
             later.pieces[:3] = ["It also had to be "]
@@ -30,13 +38,13 @@ def findings(expression: ast.expr, seen: Seen) -> list[Finding]:
 
 
 class _Writer(Phrases):
-    def descriptions(self, expression: ast.expr) -> Iterator[Finding]:
+    def descriptions(self, expression: ast.expr) -> Iterator[tuple[str, Finding]]:
         """What each object that can describe itself has to say."""
         subjects = {code(node): node for node in ast.walk(expression) if isinstance(node, ast.expr)}
         for name, node in subjects.items():
-            if self.describes_itself(node) and len(self.values(node)) == 1:
-                words = self.values(node)[0]._describe_("")
-                yield from [self._finding([node], f"{name} is ", *words, ".")] if words else []
+            is_one = self.describes_itself(node) and len(self.values(node)) == 1
+            if is_one and (words := self.values(node)[0]._describe_("")):
+                yield name, self._finding([node], f"{name} is ", *words, ".")
 
     def requirements(self, node: ast.expr) -> Iterator[Finding]:
         match summary(node) or node:
@@ -46,6 +54,8 @@ class _Writer(Phrases):
             case ast.BoolOp(ast.Or(), parts) if len(self.values(node)) == 1:
                 yield from self.requirements([part for part in parts if self.values(part)][-1])
             case ("all", ast.Compare() as each) | ("all", ast.GeneratorExp(each) | ast.ListComp(each)):
+                yield from self.requirements(each)
+            case ast.Call(ast.Attribute(ast.Compare() as each, "all"), [], [ast.keyword("axis", ast.Constant(None))]):
                 yield from self.requirements(each)
             case ast.Compare(first, operators, rest):
                 for (left, right), operator in zip(pairwise([first, *rest]), operators, strict=True):
@@ -67,7 +77,7 @@ class _Writer(Phrases):
                 if pairs := self._pairs(left, right):
                     words = f"{code(left)} and {code(right)} had to agree. Their largest difference is "
                     return Finding([words, max(abs(ours - theirs) for ours, theirs in pairs), "."])
-        return _holds(node)
+        return _holds(node, f" in each of {len(values)} cases" if 1 < len(values) < KEPT else "")
 
     def _comparison(self, left: ast.expr, operator: ast.cmpop, right: ast.expr) -> Finding | None:
         if backwards := is_constant(left):
@@ -132,5 +142,5 @@ class _Writer(Phrases):
         return Finding(plain, unit, [ast.unparse(node) for node in (*about, *owners)])  # type: ignore[arg-type]
 
 
-def _holds(node: ast.expr) -> Finding:
-    return Finding([f"{code(node)} is true, as it had to be."])
+def _holds(node: ast.expr, where: str = "") -> Finding:
+    return Finding([f"{code(node)} is true{where}, as it had to be."])

@@ -71,7 +71,7 @@ class Phrases:
                 return f"the {_SUMMARIES[name]} lead of {self._operand(left)} over {self._operand(right)}"
             case (str(name), ast.expr() as inner) if name in _SUMMARIES:
                 words = self._operand(inner)
-                joined = self.own_words(inner) and name != "std"
+                joined = (self.own_words(inner) or words.startswith(("the distance", "the size"))) and name != "std"
                 return f"the {_SUMMARIES[name]} {words.removeprefix('the ') if joined else f'of {words}'}"
             case (str(name), ast.expr() as inner) if name in _PLACES:
                 return f"the place where {self._operand(inner)} is {_PLACES[name]}"

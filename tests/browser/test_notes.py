@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
-# Opens each claim at the top, the middle and the foot of the screen, and lists the notes that leave it or cover the claim.
-MISPLACED = """() => [...document.querySelectorAll(".lk-claim")].flatMap((claim) => ["start", "center", "end"].flatMap((block) => {
+# Opens each claim at three heights on the screen, and lists the notes that leave it or cover their claim.
+MISPLACED = """() => [...document.querySelectorAll(".lk-claim")]
+  .flatMap((claim) => ["start", "center", "end"].flatMap((block) => {
   claim.scrollIntoView({ block });
   claim.click();
   const [note, words] = [document.getElementById("lk-note"), claim].map((element) => element.getBoundingClientRect());

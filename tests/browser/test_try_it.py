@@ -249,7 +249,8 @@ def test_a_name_that_did_not_travel_is_explained(visit, site):
 
 def test_what_a_run_does_to_a_library_ends_with_it(visit, site):
     example = Example(visit(site)).open()
-    probe = "import math, sys, warnings\nprint(np.ones(1) / 3, math.pi, np.geterr(), sys.getrecursionlimit(), len(warnings.filters))"
+    probe = "import math, sys, warnings\n"
+    probe += "print(np.ones(1) / 3, math.pi, np.geterr(), sys.getrecursionlimit(), len(warnings.filters))"
     before = example.run(probe)
     assert before.startswith("[0.333] 3.14")  # as the page had set it
     meddling = "import math, sys, warnings; np.set_printoptions(precision=1, legacy='1.13', formatter={'float': hex})\n"

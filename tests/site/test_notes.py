@@ -33,7 +33,7 @@ CASES = {
     "[Count]`{check} (loss > 1).sum() == 2`": "The number of cases in which loss > 1 is 2, as it had to be.",
     "[Agree]`{check} np.allclose(loss, loss + 1e-9)`": "had to agree. Their largest difference is 1e−9.",
     "[Text]`{check} name == '<b>'`": "name is '<b>', as it had to be.",
-    "[Own]`{check} span.low > 0`": "span is from 2 points to 5 points. The lower end of span is 2 points.",
+    "[Own]`{check} span.low > 0`": "span is from 2 points to 5 points. Its lower end is 2 points.",
 }
 
 
