@@ -42,7 +42,8 @@ MILESTONES = """() => addEventListener("DOMContentLoaded", () => {
   window.times = {};
   new MutationObserver(() => {
     if (root.dataset.epoch > 0) times.moving ??= performance.now() / 1000;
-    if (!root.querySelector(".pg-toolbar button:disabled") && root.dataset.epoch) times.live ??= performance.now() / 1000;
+    if (root.dataset.epoch && !root.querySelector(".pg-toolbar :disabled:is(button)"))
+      times.live ??= performance.now() / 1000;
   }).observe(root, { attributes: true });
 })"""
 

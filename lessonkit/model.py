@@ -29,6 +29,18 @@ class Failure:
 
 
 @dataclass
+class Exercise:
+    """The forms of an exercise's code."""
+
+    whole: str  # the solution and the tests, each line where the author put it
+    starter: str  # what the reader gets
+    solution: str
+    marked: str  # the solution, with nbgrader's comments
+    tests: str  # the hidden ones
+    hints: list[str]
+
+
+@dataclass
 class Block:
     """A fence that lessonkit runs, or fills from a Python file."""
 
@@ -40,6 +52,7 @@ class Block:
     language: str
     options: dict[str, str]
     code: str
+    exercise: Exercise | None = None
 
     @property
     def runs(self) -> bool:
@@ -68,7 +81,7 @@ class Typed:
 
 @dataclass
 class Span:
-    """A value (`python`), a claim (`check`) or a given number (`given`) in prose."""
+    """A value (`python`), a claim (`check`), a given number (`given`) or a prediction's `choice`, in prose."""
 
     kind: str
     line: int  # where it ends
@@ -78,6 +91,7 @@ class Span:
     expression: str = ""
     words: str = ""  # as a reader sees them, with a HOLE for each value among them
     numbers: list[Typed] = field(default_factory=list)  # among the words, outside their code and maths
+    question: int = 0  # for a choice, which of the page's lists it is in
 
 
 @dataclass
@@ -88,6 +102,7 @@ class Step:
     code: str
     raises: str = ""
     portable: bool = False
+    starter: str | None = None  # of an exercise, followed by its tests
 
 
 @dataclass
@@ -105,17 +120,26 @@ class Page:
 
     @cached_property
     def program(self) -> list[Block | Span]:
-        """What is run, in order. Values and claims before the first block go last, to see the whole page."""
+        """What is run, in order. Choices, and whatever is before the first block, go last, to see the whole page."""
         if any(failure.stops_page for failure in self.failures):
             return []
         blocks = [block for block in self.blocks if block.runs]
         first = blocks[0].start if blocks else 0
         nodes: list[Block | Span] = [*blocks, *(span for span in self.spans if span.kind != "given")]
-        return sorted(nodes, key=lambda node: (node.start < first, node.end))
+        return sorted(nodes, key=lambda node: (node.start < first or getattr(node, "kind", "") == "choice", node.end))
 
     @cached_property
     def steps(self) -> list[Step]:
         return [_step(node) for node in self.program]
+
+    @property
+    def offers_notebook(self) -> bool:
+        """A notebook would publish hidden code, so then the author has to ask for one."""
+        return not any(block.hidden for block in self.blocks) if self.notebook is None else self.notebook
+
+    @property
+    def sets_tasks(self) -> bool:
+        return any(block.exercise for block in self.blocks) or any(span.kind == "choice" for span in self.spans)
 
     def report(self, failure: Failure) -> str:
         place = self.place(failure.line)
@@ -133,15 +157,40 @@ def _step(node: Block | Span) -> Step:
     if isinstance(node, Span):
         return Step(node.kind, node.expression)
     kind = "doctest" if node.language == "pycon" else "block"
-    return Step(kind, node.code, node.options.get("raises", ""), "try" in node.options)
+    step = Step(kind, node.code, node.options.get("raises", ""), "try" in node.options)
+    if node.exercise:
+        step.code, step.starter = node.exercise.whole, f"{node.exercise.starter}\n{node.exercise.tests}"
+    return step
+
+
+@dataclass
+class Control:
+    name: str
+    kind: Literal["slider", "menu", "switch"]
+    labels: list[str]
+    chosen: int
 
 
 @dataclass
 class Output:
-    kind: Literal["stream", "execute_result", "display_data", "update", "error"]
+    kind: Literal["stream", "execute_result", "display_data", "update", "error", "frames"]
     forms: dict[str, str]  # by media type, with bytes in base64
     display_id: str = ""  # by which an update finds it
     width: int | None = None  # that an image was asked to have
+    controls: list[Control] = field(default_factory=list)
+    frames: list[list["Output"]] = field(default_factory=list)  # one for each setting, the last control moving fastest
+
+    @property
+    def default_frame(self) -> list["Output"]:
+        index = 0
+        for control in self.controls:
+            index = index * len(control.labels) + control.chosen
+        return self.frames[index]
+
+    @property
+    def leaves(self) -> list["Output"]:
+        """Itself, or what its frames show."""
+        return [output for frame in self.frames for output in frame] if self.kind == "frames" else [self]
 
     @property
     def media(self) -> str:

@@ -43,7 +43,7 @@ class Assignment:
 
 @dataclass
 class Message:
-    kind: str  # "ready", "output", "clear", "outcome", "checkpoint", "restart", "done" or "exit"
+    kind: str  # "ready", "output", "clear", "frame", "outcome", "checkpoint", "restart", "done" or "exit"
     output: Output | None = None
     outcome: Outcome | None = None
     run: Run | None = None  # what the page relied on, without its outcomes

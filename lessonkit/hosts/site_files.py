@@ -40,7 +40,12 @@ class SiteFiles:
         view.memo.save()
         for uri, content in view.files.items():
             self._add(uri, content)
-        return html + footer.footer(view, self.ledger.url if self.ledger else None) + footer.status(view)
+        return (
+            html
+            + footer.footer(view, self.ledger.url if self.ledger else None)
+            + footer.status(view)
+            + footer.scripts(view, html)
+        )
 
     def gather(self, order: list[Page]) -> None:
         """Make what needs every page to have been read: the ledger, with their titles, and the notebooks."""
@@ -55,10 +60,15 @@ class SiteFiles:
             contents += [AnchorLink(title, anchor, 2) for anchor, title in sections.items()]
         for view in views:
             if view.has_notebook:
-                root = self.config.site_url or "../" * view.notebook_uri.count("/") or "./"
-                beginning = download.Beginning(self.settings.install, self.settings.setup, root)
-                notebook = download.notebook(view, beginning, partial(self._locate, view))
-                self._add(view.notebook_uri, notebook, even_if_taken=view.notebook_uri == view.uri)
+                self._add_notebooks(view)
+
+    def _add_notebooks(self, view: View) -> None:
+        root = self.config.site_url or "../" * view.notebook_uri.count("/") or "./"
+        beginning = download.Beginning(self.settings.install, self.settings.setup, root)
+        notebook = partial(download.notebook, view, beginning, partial(self._locate, view))
+        self._add(view.notebook_uri, notebook(), even_if_taken=view.notebook_uri == view.uri)
+        if view.page.sets_tasks:
+            self._add(view.key_uri, notebook(key=True))
 
     def _locate(self, view: View, uri: str) -> tuple[str, str]:
         file, other = self.files.get_file_from_path(uri), self.views.get(uri)

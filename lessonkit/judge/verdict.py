@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from lessonkit.common.maths import with_mathml
 from lessonkit.common.protocol import BLOCK_NAME
 from lessonkit.judge.numbers import agrees, is_constant_of
+from lessonkit.judge.predictions import judge_predictions
 from lessonkit.model import Block, Error, Failure, Outcome, Output, Page, Run, Span, Verdict
 
 _GENERATED_SYNTAX = re.compile(r"\]`\{check\}|^[ >]*(```|~~~).*\bexec=", re.M)
@@ -16,6 +17,7 @@ def judge(page: Page, run: Run) -> Verdict:
     for node, outcome in zip(page.program, run.outcomes, strict=False):
         found = _of_block(verdict, node, outcome) if isinstance(node, Block) else _of_span(verdict, node, outcome)
         verdict.by_node[node.end] = list(found)
+    judge_predictions(verdict)
     return verdict
 
 
@@ -32,7 +34,7 @@ def judge_edited(earlier: Verdict, page: Page) -> Verdict:
 
 
 def _of_block(verdict: Verdict, block: Block, outcome: Outcome) -> Iterator[Failure]:
-    page, outputs = verdict.page, verdict.outputs(block)
+    page, outputs = verdict.page, [leaf for output in verdict.outputs(block) for leaf in output.leaves]
     for error in filter(None, [*outcome.mismatches, outcome.error]):
         yield Failure(block.line_of(error.line), _explained(error, page))
     if outcome.error:
@@ -44,10 +46,15 @@ def _of_block(verdict: Verdict, block: Block, outcome: Outcome) -> Iterator[Fail
     printed = "".join(output.forms["text/plain"] for output in outputs if output.kind == "stream")
     if block.options.get("result") == "markdown" and _GENERATED_SYNTAX.search(printed):
         yield Failure(block.line, "this block prints a claim or a block, which nothing would run")
+    if block.exercise and not (outcome.payload or page.offers_notebook):
+        yield Failure(block.line, f"nobody could do this exercise: the page offers no notebook, and {outcome.text}")
     for number in outcome.payload.blocks if outcome.payload and not page.notebook else ():
         if (home := _blocks(page)[number - 1]).hidden:
             advice = 'give that block source="folded"'
-            yield Failure(block.line, f'try="on" would publish code that is hidden at line {home.line}: {advice}')
+            yield Failure(
+                block.line,
+                f"running this in the browser would publish code that is hidden at line {home.line}: {advice}",
+            )
 
 
 def _cannot_show(output: Output) -> str | None:
@@ -65,9 +72,9 @@ def _cannot_show(output: Output) -> str | None:
 def _of_span(verdict: Verdict, span: Span, outcome: Outcome) -> Iterator[Failure]:
     if outcome.error:
         yield Failure(span.line, f"in `{{{span.kind}}} {span.expression}`: {_explained(outcome.error, verdict.page)}")
-    elif span.kind == "check" and (fault := _fault(span, outcome)):
+    elif span.kind in ("check", "choice") and (fault := _fault(span, outcome)):
         found = "".join(f"\n{name} = {value}" for name, value in outcome.values.items())
-        yield Failure(span.line, f"{fault}\n[{verdict.words(span)}]`{{check}} {span.expression}`{found}")
+        yield Failure(span.line, f"{fault}\n[{verdict.words(span)}]`{{{span.kind}}} {span.expression}`{found}")
 
 
 def _blocks(page: Page) -> list[Block]:
@@ -88,6 +95,10 @@ def _fault(claim: Span, outcome: Outcome) -> str | None:
     numbers = claim.numbers
     if not outcome.homes:
         return "this claim cannot fail: its expression reads nothing from the page"
+    if claim.kind == "choice":
+        return (
+            None if isinstance(outcome.result, bool) else f"a choice must give a Boolean, and this gives {outcome.text}"
+        )
     if outcome.result is None:
         return f"a claim must give a number or a Boolean, and this gives {outcome.text}"
     if outcome.result is False:

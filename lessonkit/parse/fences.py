@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lessonkit.model import FOR_ANY_FENCE, LANGUAGES, OFF, ON
 
-_SWITCHES = ("exec", "html", "try")
+_SWITCHES = ("exec", "html", "try", "exercise")
 _CHOICES = {
     "source": ("above", "below", "material-block", "block", "tabbed-left", "tabbed-right", "folded", "none"),
     "result": ("markdown", "text"),
@@ -85,7 +85,9 @@ def read_header(header: str, delegated: Collection[str] = (), code: str = "") ->
         return None
     if "exec" not in options and not (language and "include" in options):
         for key in options:
-            if key.lower() != "except" and difflib.get_close_matches(key.lower(), ["exec", "execute"], cutoff=0.74):
+            if key.lower() not in ("except", "exercise") and difflib.get_close_matches(
+                key.lower(), ["exec", "execute"], cutoff=0.74
+            ):
                 raise BadHeader(f"unknown option '{key}': did you mean 'exec'?")
             if language and key in _OPTIONS and key not in FOR_ANY_FENCE:
                 raise BadHeader(f"'{key}' has no effect without exec=\"on\"")
@@ -114,12 +116,14 @@ def _checked(language: str, options: dict[str, str]) -> dict[str, str]:
         if key in _SHAPES and not re.fullmatch(_SHAPES[key][0], value):
             raise BadHeader(f'{key}="{value}" should give {_SHAPES[key][1]}')
     options = {k: "on" if k in _SWITCHES else v for k, v in options.items() if k not in _SWITCHES or v.lower() in ON}
-    if language == "pycon" and (idle := options.keys() & {"raises", "try", "html", "result", "include"}):
+    if language == "pycon" and (idle := options.keys() & {"raises", "try", "html", "result", "include", "exercise"}):
         raise BadHeader(f"'{min(idle)}' does not apply to a doctest")
     if "exec" not in options and (idle := options.keys() - FOR_ANY_FENCE - {"include"}):
         raise BadHeader(f"'{min(idle)}' has no effect without exec=\"on\"")
     if "try" in options and options.get("source") == "none":
         raise BadHeader("'try' shows the reader the code, so it cannot go with source=\"none\"")
+    if "exercise" in options and (idle := options.keys() & {"source", "raises", "tabs"}):
+        raise BadHeader(f"'{min(idle)}' does not apply to an exercise")
     if "html" in options and "result" in options:
         raise BadHeader("choose one of 'html' and 'result'")
     return options

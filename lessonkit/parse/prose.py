@@ -35,6 +35,8 @@ class Prose(HTMLParser):
         self.in_maths: set[int] = set()
         self.maths: list[str] = []
         self.plain: list[str] = []  # the prose that nothing vouches for
+        self.items: list[list[list[int]]] = []  # the spans in each item of each list
+        self._lists: list[int] = []  # those that are open
         self._open: list[tuple[str, str]] = []  # each element's name and role
         self._roles: list[str] = []
         self._literal: list[str] = []
@@ -49,6 +51,11 @@ class Prose(HTMLParser):
             self._break(tag)
         if tag in _VOID:
             return
+        if tag in ("ul", "ol"):
+            self._lists.append(len(self.items))
+            self.items.append([])
+        elif tag == "li" and self._lists:
+            self.items[self._lists[-1]].append([])
         classes = values.get("class", "").split()
         role = ""
         if self._roles and self._roles[-1] != "exempt":
@@ -70,6 +77,8 @@ class Prose(HTMLParser):
         name = ""
         while name != tag:
             name, role = self._open.pop()
+            if name in ("ul", "ol"):
+                self._lists.pop()
             if role:
                 self._roles.pop()
                 text, self._literal = "".join(self._literal), []
@@ -95,6 +104,8 @@ class Prose(HTMLParser):
         if span and span["tag"] and (number := numbers_in(span["tag"])[0]) in self._live:
             words = self._words.pop() if self._words and self._words[-1].tag == number + 1 else None
             self.spans[number] = TAG.sub("", span["expression"]).strip(), words
+            for item in self.items[self._lists[-1]][-1:] if self._lists else ():
+                item.append(number)
             self._say(TAG.sub("", "".join(words.shown))[1:-1] if words else HOLE, HOLE)
             return
         numbers, text = numbers_in(text), TAG.sub("", text)

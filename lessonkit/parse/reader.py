@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lessonkit.common.cache import Cache
 from lessonkit.model import Block, Failure, Page
+from lessonkit.parse.exercises import BadExercise, read_exercise
 from lessonkit.parse.includes import included
 from lessonkit.parse.notebook import notebook_as_markdown
 from lessonkit.parse.scanner import SNIPPET, Dialect, scan
@@ -30,6 +31,11 @@ class Reader:
                 block.code = self._include(page, block)
             except ValueError as error:
                 page.failures.append(Failure(block.line, str(error), stops_page=True))
+        for block in [block for block in page.blocks if "exercise" in block.options]:
+            try:
+                block.exercise = read_exercise(block.code)
+            except BadExercise as error:
+                page.failures.append(Failure(block.line_of(error.line), str(error), stops_page=True))
         return page
 
     def notebook(self, path: str, source: str) -> Page:

@@ -57,6 +57,7 @@ class _Scan:
             self.read_fence(*fences[number])
         for number, (expression, words) in prose.spans.items():
             self.read_span(self.candidates.inline(number), expression, words)
+        self.group_choices(prose)
         self.refuse_strays(prose)
         self.refuse_leftovers(html)
         page.quoted, page.listings = sorted(set(prose.quoted.values())), listings(page.text)
@@ -131,7 +132,7 @@ class _Scan:
         kind, last = inline.kind, inline.end - 1
         if self.is_in_a_formula(inline.start):
             self.fail(last, _IN_MATHS)
-        elif kind not in KINDS:
+        elif kind not in (*KINDS, "choice"):
             self.fail(last, f"unknown `{{{kind}}}` after brackets: use `{{check}} expression` or `{{given}}`")
         elif kind != "python" and not words:
             self.fail(last, f"`{{{kind}}}` needs its words in brackets straight before it: [words]`{{{kind}}}`")
@@ -145,6 +146,17 @@ class _Scan:
                 shown, countable = (TAG.sub("", "".join(parts))[1:-1] for parts in (words.shown, words.countable))
                 span.words, span.numbers = " ".join(shown.split()), find_numbers(" ".join(countable.split()))
             self.page.spans.append(span)
+
+    def group_choices(self, prose: Prose) -> None:
+        loose = {span.code_start: span for span in self.page.spans if span.kind == "choice"}
+        for question, items in enumerate(prose.items if loose else (), 1):
+            starts = [[self.candidates.inline(number).start for number in item] for item in items]
+            choices = [[start for start in item if start in loose] for item in starts]
+            if len(choices) > 1 and all(len(item) == 1 for item in choices):
+                for (start,) in choices:
+                    loose.pop(start).question = question
+        for start in loose:
+            self.fail(start, "a prediction is a list of two or more items, each of which is one `{choice}`")
 
     def is_in_a_formula(self, offset: int) -> bool:
         start, end = self.page.text.rfind("\n", 0, offset) + 1, self.page.text.find("\n", offset)

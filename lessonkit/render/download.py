@@ -27,8 +27,11 @@ class Beginning:
     site: str
 
 
-def notebook(view: View, beginning: Beginning, locate: Callable[[str], tuple[str, str]]) -> str:
-    """`locate` turns the path of a file in `docs/` into links from the notebook: one for Jupyter, one for the web."""
+def notebook(view: View, beginning: Beginning, locate: Callable[[str], tuple[str, str]], key: bool = False) -> str:
+    """A page that sets tasks has one for students, with no answers, and a `key`. Any other's solutions are folded.
+
+    `locate` turns the path of a file in `docs/` into links from the notebook: one for Jupyter, one for the web.
+    """
     links: dict[str, str] = {}
 
     def link(uri: str) -> str:
@@ -46,11 +49,16 @@ def notebook(view: View, beginning: Beginning, locate: Callable[[str], tuple[str
         install = beginning.install or (libraries and f"pip install {libraries}")
         needs = f"install its libraries first:\n\n```\n{install}\n```" if install else "you need only Python."
         cells = [_cell("markdown", f"To run this notebook, {needs}\n\n{note}")]
-    for part, folded in parts(view, link, own_address):
+    for part, is_answer in parts(view, link, own_address, key):
+        if is_answer and view.page.sets_tasks and not key:
+            continue
         if isinstance(part, Block):
-            cells += _code_cells(view, part, folded)
-        elif folded:
-            cells.append(_cell("markdown", f"<details><summary>Solution</summary>\n\n{part}\n\n</details>"))
+            cells += (
+                _exercise_cells(view, part, key) if part.exercise else _code_cells(view, part, is_answer and not key)
+            )
+        elif is_answer:
+            opening = "<details open>" if key else "<details>"
+            cells.append(_cell("markdown", f"{opening}<summary>Solution</summary>\n\n{part}\n\n</details>"))
         else:
             cells.append(_cell("markdown", part))
     for number, cell in enumerate(cells):
@@ -74,13 +82,35 @@ def _code_cells(view: View, block: Block, folded: bool) -> list[Json]:
             outputs = [{"output_type": "stream", "name": "stdout", "text": example.want}] if example.want else []
             cells.append(_cell("code", example.source.rstrip(), bool(example.exc_msg), outputs=outputs))
         return cells
-    outputs = [] if folded else [_output(output, block.options.get("alt")) for output in view.verdict.outputs(block)]
+    outputs = [] if folded else _outputs(view, block)
     cell = _cell("code", _CAPTURED * folded + block.code, "raises" in block.options, outputs=outputs)
     if folded or block.options.get("source") in ("none", "folded"):
         cell["metadata"]["jupyter"] = {"source_hidden": True}
     if "alt" in block.options:
         cell["metadata"]["alt"] = block.options["alt"]
     return [cell]
+
+
+def _exercise_cells(view: View, block: Block, key: bool) -> list[Json]:
+    """The task and its tests, marked as nbgrader expects. The key is what nbgrader calls the source."""
+    assert block.exercise
+    exercise, number = block.exercise, [each for each in view.page.blocks if each.exercise].index(block) + 1
+    task = _cell("code", exercise.marked if key else exercise.starter, outputs=_outputs(view, block) if key else [])
+    tests = _cell("code", f"{exercise.tests}\nprint('That passes.')".lstrip(), outputs=[])
+    for cell, name, is_task in [(task, f"exercise-{number}", True), (tests, f"exercise-{number}-tests", False)]:
+        marks = {"grade_id": name, "solution": is_task, "grade": not is_task, "locked": not is_task, "task": False}
+        cell["metadata"]["nbgrader"] = marks | {"schema_version": 3} | ({} if is_task else {"points": 1})
+    hints = [
+        f"<details><summary>Hint {at}</summary>\n\n{hint}\n\n</details>" for at, hint in enumerate(exercise.hints, 1)
+    ]
+    return [task, tests, *([_cell("markdown", "\n".join(hints))] if hints else [])]
+
+
+def _outputs(view: View, block: Block) -> list[Json]:
+    shown = [
+        each for output in view.verdict.outputs(block) for each in (output.default_frame if output.frames else [output])
+    ]
+    return [_output(output, block.options.get("alt")) for output in shown]
 
 
 def _output(output: Output, alt: str | None) -> Json:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from lessonkit.model import count
 from lessonkit.render.search import unindexed
-from lessonkit.render.view import View
+from lessonkit.render.view import ASSETS, View
 
 _PROPER_NAMES = {"numpy": "NumPy", "torch": "PyTorch", "scipy": "SciPy", "matplotlib": "Matplotlib"}
 
@@ -26,9 +26,19 @@ def footer(view: View, ledger_url: str | None) -> str:
         links.append(
             f'<a class="lk-notebook" href="{view.link(quote(view.notebook_uri))}" download>Download as a notebook</a>'
         )
+    if view.has_notebook and view.page.sets_tasks:
+        links.append(f'<a class="lk-notebook" href="{view.link(quote(view.key_uri))}" download>With the answers</a>')
     checked = f"<strong>{count(claims, 'claim')} checked.</strong> " if claims else ""
     ran = f"This page’s code ran with {escape(', '.join(versions))}."
     return unindexed(f'<div class="lk-footer"><p>{checked}{ran}</p><p>{" · ".join(links)}</p></div>')
+
+
+def scripts(view: View, html: str) -> str:
+    """For a page with something to do, or with a place to show a reader's progress."""
+    if not re.search('class="[^"]*lk-(exercise|choice|frames|progress)', html):
+        return ""
+    folder = escape(view.link(f"{ASSETS}/teach"))
+    return f'<link rel="stylesheet" href="{folder}/teach.css"><script type="module" src="{folder}/teach.js"></script>'
 
 
 def section_of(view: View) -> str:

@@ -20,9 +20,11 @@ _LINK = re.compile(
 _HEADING = re.compile(r"^#+ +(.*?)(?: \{:? ?#([\w-]+)[^}]*\})? *$", re.M)
 
 
-def parts(view: View, locate: Callable[[str], str], own_address: str) -> Iterator[tuple[str | Block, bool]]:
+def parts(
+    view: View, locate: Callable[[str], str], own_address: str, answers: bool
+) -> Iterator[tuple[str | Block, bool]]:
     """The runs of prose and the blocks, each with whether it is in a solution."""
-    text, page = _plain(view), view.page
+    text, page = _plain(view, answers), view.page
     headings = {name or slugify(words, "-"): _id_in_jupyter(words) for words, name in _HEADING.findall(text)}
 
     def relink(match: re.Match[str]) -> str:
@@ -58,7 +60,7 @@ def _id_in_jupyter(heading: str) -> str:
     return quote(re.sub("[`*]", "", heading).replace(" ", "-"), safe=",?!:'")
 
 
-def _plain(view: View) -> str:
+def _plain(view: View, answers: bool) -> str:
     """The page's text with its values filled in, a tag for each block, and other fences marked."""
     page = view.page
     edits: list[Edit] = [(block.start, block.end, tag(number)) for number, block in enumerate(page.blocks)]
@@ -70,5 +72,6 @@ def _plain(view: View) -> str:
             escaped = re.sub(r"([\\`*_\[\]<>$|&])", r"\\\1", view.verdict.outcome(span).text)
             edits.append((span.start, span.end, escaped))
         else:
-            edits += [(span.start, span.start + 1, ""), (span.code_start - 1, span.end, "")]
+            is_answer = answers and span.kind == "choice" and view.verdict.outcome(span).result is True
+            edits += [(span.start, span.start + 1, ""), (span.code_start - 1, span.end, " ✓" * is_answer)]
     return edited(page.text, edits)

@@ -59,7 +59,7 @@ def listing(views: list[View], titles: dict[str, str], link: Callable[[str], str
 
 
 def _items(view: View, found: list[Sentence], page_url: str) -> str:
-    spans = {view.anchors[span.end]: span for span in view.page.spans if span.kind != "python"}
+    spans = {view.anchors[span.end]: span for span in view.page.spans if span.end in view.anchors}
     items = []
     for sentence in found:
         claims = [spans[anchor] for anchor in sentence.anchors if anchor in spans]

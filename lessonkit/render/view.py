@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from html import escape
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from markdown import Markdown
 
@@ -11,12 +13,13 @@ from lessonkit.common.cache import Memo
 from lessonkit.common.dependencies import digest
 from lessonkit.common.protocol import encode
 from lessonkit.common.tags import Edit, edited, tag
-from lessonkit.model import Block, Span, Verdict
+from lessonkit.model import Block, Exercise, Output, Span, Verdict
 from lessonkit.render import source
 from lessonkit.render.cells import code_cell
 from lessonkit.render.notes import Notes
 from lessonkit.render.outputs import as_html
 from lessonkit.render.search import unindexed
+from lessonkit.render.teaching import exercise_aids, with_controls
 
 ASSETS = "assets/lessonkit"
 
@@ -29,16 +32,15 @@ class View:
         self.memo, self.notes = memo, Notes(verdict)
         self.html = ""  # once the host has converted it
         self.notebook_uri = PurePosixPath(uri).with_suffix(".ipynb").as_posix()
+        self.key_uri = PurePosixPath(uri).with_suffix(".key.ipynb").as_posix()  # for a page that sets tasks
         self.files: dict[str, bytes] = {}  # figures and the like, by their place in the site
-        claims = [span for span in self.page.spans if span.kind != "python"]
+        claims = [span for span in self.page.spans if span.kind in ("check", "given")]
         self.anchors = {span.end: f"claim-{number}" for number, span in enumerate(claims, 1)}
 
     @property
     def has_notebook(self) -> bool:
-        """A notebook would publish hidden code, so then the author has to ask for one."""
         page, finished = self.page, self.verdict.run.finished and not self.verdict.failures
-        wanted = not any(block.hidden for block in page.blocks) if page.notebook is None else page.notebook
-        return bool(wanted and finished and page.steps and page.blocks)
+        return bool(page.offers_notebook and finished and page.steps and page.blocks)
 
     def markdown(self) -> str:
         edits: list[Edit] = [
@@ -54,6 +56,8 @@ class View:
         return edited(self.page.text, edits)
 
     def opening(self, span: Span) -> str:
+        if span.kind == "choice":
+            return f'<span class="lk-choice"{" data-right" * (self.verdict.outcome(span).result is True)}>'
         if span.kind == "given":
             return f'<span class="lk-given" id="{self.anchors[span.end]}">'
         failures = self.verdict.by_node.get(span.end)
@@ -75,7 +79,17 @@ class View:
             generated.append(source.converted(text, md))
             return generated[-1]
 
-        shown = "".join(as_html(each, block.options, self._add_file, convert) for each in self.verdict.outputs(block))
+        def show(outputs: list[Output]) -> str:
+            return "".join(
+                with_controls(output, show, self._add_file)
+                if output.kind == "frames"
+                else as_html(output, block.options, self._add_file, convert)
+                for output in outputs
+            )
+
+        shown = show(self.verdict.outputs(block))
+        if block.exercise:
+            return self._exercise(number, block.exercise, shown, md)
         if generated == [shown] and block.hidden:
             return generated[0]  # as it stands, so that markdown-exec can put its headings in the table of contents
         shown += self.failures(block)
@@ -89,13 +103,37 @@ class View:
         framed = source.framed(block, number, shown, self.memo)
         return f'<div class="lk-block" id="code-{number}">{self._with_button(block, framed)}</div>'
 
+    def _exercise(self, number: int, exercise: Exercise, shown: str, md: Markdown) -> str:
+        block = self.page.blocks[number]
+
+        def framed(code: str, output: str) -> str:
+            return source.framed(replace(block, code=code), number, output, self.memo)
+
+        solution = framed(exercise.solution, shown and f'<div class="lk-output">{shown}</div>')
+        hints = [source.converted(hint, md) for hint in exercise.hints]
+        aids = exercise_aids(hints, self._add_file(".json", encode(solution)))
+        task = self._with_button(block, framed(exercise.starter, ""))
+        if self.has_notebook and not self.verdict.outcome(block).payload:
+            link = (
+                f'<a class="lk-notebook" href="{self.link(quote(self.notebook_uri))}" download>this page’s notebook</a>'
+            )
+            task += unindexed(
+                f'<p class="lk-elsewhere">This needs more than a browser has. Do it in {link}, which has its tests.</p>'
+            )
+        return f'<div class="lk-block lk-exercise" id="code-{number}">{task}{self.failures(block)}{aids}</div>'
+
     def _with_button(self, block: Block, html: str) -> str:
-        """For a Try it block. Its payload is a file of its own, fetched only when the button is pressed."""
+        """For a block that runs in the browser. Its payload is a file of its own, fetched only when it is opened."""
         if not (payload := self.verdict.outcome(block).payload):
             return html
-        url, assets = self._add_file(".json", encode(payload)), escape(self.link(f"{ASSETS}/try"))
+        code, tests = (block.exercise.starter, block.exercise.tests) if block.exercise else (block.code, None)
+        url, assets = (
+            self._add_file(".json", encode(vars(payload) | {"tests": tests})),
+            escape(self.link(f"{ASSETS}/try")),
+        )
+        data = f'data-code="{escape(json.dumps(code))}" data-payload="{escape(url)}"'
         return (
-            f'<div class="lk-try" data-code="{escape(json.dumps(block.code))}" data-payload="{escape(url)}">'
+            f'<div class="lk-try" {data} data-alt="{_attribute(block.options.get("alt", ""))}">'
             f'<link rel="stylesheet" href="{assets}/try.css">{html}'
             f'<script type="module" src="{assets}/try.js"></script></div>'
         )

@@ -61,6 +61,8 @@ class Job:
                     connection.preloading_relied_on += message.facts
                 case Message("clear"):
                     transcript.clear(wait=bool(message.number))
+                case Message("frame"):
+                    transcript.begin_frame()
                 case Message("outcome", outcome=Outcome() as outcome):
                     outcome.outputs = transcript.outputs()
                     run.outcomes.append(without_builders_paths(outcome, settings.root))

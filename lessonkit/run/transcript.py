@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lessonkit.common.places import LIBRARIES
 from lessonkit.common.protocol import IMAGE_LIMIT, TEXT_LIMIT
-from lessonkit.model import OUR_FORMS, Error, Outcome, Output
+from lessonkit.model import DARK, OUR_FORMS, Error, Outcome, Output
 
 _CODE = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0a-\x1f\ufdd0-\ufdef])")
 
@@ -17,6 +17,7 @@ _CODE = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\
 class Transcript:
     def __init__(self) -> None:
         self._items: list[Output | bytearray] = []
+        self._set_aside: list[list[Output]] = []  # while frames come: what was shown before them, and each finished one
         self._text = self._images = 0
         self._to_clear = False
 
@@ -33,6 +34,13 @@ class Transcript:
             return
         if self._to_clear:
             self.clear(wait=False)
+        if isinstance(item, Output) and item.kind == "frames":
+            self.begin_frame()
+            (before, *item.frames), self._set_aside = self._set_aside, []
+            for output in (output for frame in item.frames if frame is not item.default_frame for output in frame):
+                output.forms.pop("image/png" if DARK in output.forms else "", None)  # which is for notebooks
+            self._items = [*before, item]
+            return
         if isinstance(item, Output):
             sizes = {media: len(content) for media, content in item.forms.items()}
             self._images += sum(sizes.pop(media) for media in list(sizes) if media.startswith(("image/", OUR_FORMS)))
@@ -44,6 +52,10 @@ class Transcript:
             self._items[-1] += item
         else:
             self._items.append(bytearray(item))
+
+    def begin_frame(self) -> None:
+        self._set_aside.append(self.outputs())
+        self._items, self._to_clear = [], False
 
     def clear(self, wait: bool) -> None:
         """With `wait`, not until there is something to show instead."""
@@ -95,7 +107,7 @@ def without_builders_paths(outcome: Outcome, root: Path) -> Outcome:
         error.values = {name: shortened(value) for name, value in error.values.items()}
         error.frames = [(shortened(file.removeprefix(f"{root}{os.sep}")), *rest) for file, *rest in error.frames]  # type: ignore[misc]
 
-    for output in outcome.outputs:
+    for output in (leaf for each in outcome.outputs for leaf in each.leaves):
         output.forms |= {media: shortened(form) for media, form in output.forms.items() if media.startswith("text/")}
     for error in filter(None, [outcome.error, *outcome.mismatches]):
         tidy(error)

@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import NoReturn
@@ -24,6 +24,7 @@ from lessonkit.worker.describe import explain, headline
 from lessonkit.worker.observer import Observer
 from lessonkit.worker.portable import NotPortable, travelling
 from lessonkit.worker.preloaded import Preloaded
+from lessonkit.worker.rehearsal import fault_of_starter
 from lessonkit.worker.shell import Shell
 
 WORTH_A_CHECKPOINT = 0.3  # seconds of work since the last one
@@ -101,7 +102,7 @@ class PageRunner:
         try:
             if step.kind == "python":
                 return expressions.value(step.code, self.namespace)
-            if step.kind == "check":
+            if step.kind in ("check", "choice"):
                 return expressions.claim(step.code, self.namespace, self.homes())
             self.homes()
             self.blocks += 1
@@ -117,9 +118,9 @@ class PageRunner:
 
     def block(self, step: Step) -> Outcome:
         name, threads = f"<block {self.blocks}>", set(threading.enumerate())
-        with ExitStack() as stack:
-            payload = stack.enter_context(travelling(step.code, self.namespace)) if step.portable else None
-            error = self.shell.run_block(step.code, name)
+        if step.starter is not None and (fault := fault_of_starter(step.starter, self.shell, name)):
+            return Outcome(error=fault)
+        outcome, error = self.packed_and_run(step, name)
         deadline = time.monotonic() + FOR_THREADS
         for thread in set(threading.enumerate()) - threads:
             if not thread.daemon:
@@ -136,7 +137,21 @@ class PageRunner:
             return Outcome(error=explain(error, name))
         elif step.raises:
             return Outcome(error=Error(f'this block says raises="{step.raises}", but it raised nothing'))
-        return Outcome(payload=payload)
+        return outcome
+
+    def packed_and_run(self, step: Step, name: str) -> tuple[Outcome, BaseException | None]:
+        """An exercise goes to the browser if it can. If not, the outcome's text says why."""
+        outcome, errors = Outcome(), []
+        if step.portable or step.starter is not None:
+            try:
+                with travelling(step.code, self.namespace, step.starter or "") as payload:
+                    errors.append(self.shell.run_block(step.code, name))
+                outcome.payload = payload
+            except NotPortable as refusal:
+                if step.portable:
+                    raise
+                outcome.text = f"it cannot run in a browser: {refusal}"
+        return outcome, errors[0] if errors else self.shell.run_block(step.code, name)
 
     def checkpoint(self) -> None:
         with self.observer.deaf(), suppress(FileNotFoundError):  # the page may have deleted its working directory

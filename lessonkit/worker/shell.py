@@ -20,7 +20,7 @@ from traitlets.config import Config
 
 from lessonkit.common.protocol import Message
 from lessonkit.model import Output
-from lessonkit.worker import figures
+from lessonkit.worker import figures, frames
 from lessonkit.worker.audit import block_defining
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -56,7 +56,8 @@ class _Publisher(DisplayPublisher):
         self.shell.show("update" if options.get("update") else "display_data", data, metadata, display_id)
 
     def clear_output(self, wait: bool = False) -> None:
-        self.shell.send(Message("clear", number=int(wait)))
+        if not frames.take_over(self.shell.send):
+            self.shell.send(Message("clear", number=int(wait)))
 
 
 class _Compiler(CachingCompiler):

@@ -72,7 +72,7 @@ def test_each_name_links_to_the_visible_block_that_last_bound_it(built):
 
 def test_the_ledger_has_whole_sentences_and_folds_the_answers(built):
     shown, folded = built.html("claims").split('<details class="solution">')
-    assert "So, e.g. here, one and two." in words(shown) and "small" not in shown
+    assert "So, e.g. here, one and two." in words(shown) and "It is" not in words(shown)
     assert re.search(r"It is <a[^>]*>small</a>, as <math.*</math> is\.", folded)
     assert not re.search(r"First\.|Last\.|Not this|Nor this", shown + folded)
 

@@ -25,17 +25,20 @@ _PRINTING = ("precision", "threshold", "edgeitems", "linewidth", "suppress", "si
 
 
 @contextmanager
-def travelling(code: str, namespace: dict[str, Any]) -> Iterator[Payload]:
+def travelling(code: str, namespace: dict[str, Any], starter: str = "") -> Iterator[Payload]:
     """Wrap the run of a block. Afterwards the payload holds what `assets/try/runner.py` unpacks."""
     try:
-        tree = ast.parse(code)
+        trees = ast.parse(code), ast.parse(starter)
     except SyntaxError as error:
         raise NotPortable(f"the browser runs plain Python, and `{(error.text or '').strip()}` is not") from None
     modules = Modules()
-    modules.add_code(tree)
+    read: set[str] = set()
+    for tree in trees:
+        modules.add_code(tree)
+        read = read.union(*names_read(tree))
     suitcase = Suitcase(namespace, modules)
     numpy = {name for name, value in namespace.items() if isinstance(value, ModuleType) and value.__name__ == "numpy"}
-    for name in sorted(set().union(*names_read(tree), numpy) & namespace.keys()):  # an edit may well want `np`
+    for name in sorted((read | numpy) & namespace.keys()):  # an edit may well want `np`
         suitcase.pack(name)
     if "numpy" in sys.modules:
         options = sys.modules["numpy"].get_printoptions()

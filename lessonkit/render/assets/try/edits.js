@@ -5,7 +5,7 @@
 // n counts earlier blocks of the page with the same code. Neither prose nor the block's position is in the key.
 // A version that another tab's edit displaced is kept under the same key, followed by ":<hash of that version>".
 
-function hash(text) {
+export function hash(text) {
   let value = 0x811c9dc5; // FNV-1a
   for (const character of text) value = Math.imul(value ^ character.codePointAt(0), 0x01000193);
   return (value >>> 0).toString(16);

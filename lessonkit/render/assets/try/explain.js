@@ -16,8 +16,18 @@ function blockMaking(name, root) {
   return [...document.querySelectorAll(".lk-block")].filter(above).findLast((block) => makes.test(block.querySelector("pre > code")?.textContent ?? ""));
 }
 
-export function explanation({ traceback, missing, unknown, given }, root) {
-  const parts = [h("pre", {}, traceback)];
+/** For an exercise, an assertion's message is the feedback. */
+function feedbackOn({ feedback, in_tests, line, traceback }, isUntouched) {
+  const say = (...words) => h("p", { class: "lk-try-feedback" }, h("strong", {}, "Not yet. "), ...words);
+  if (feedback !== undefined) return [say(feedback || "One of the tests fails.")];
+  if (!in_tests || line) return [h("pre", {}, traceback)];
+  const why = isUntouched ? "Write your answer in the editor first." : "The tests could not use your answer. Does it return what the task asks for?";
+  return [say(why), ...(isUntouched ? [] : [h("pre", {}, traceback)])];
+}
+
+export function explanation(error, root, isUntouched) {
+  const { traceback, missing, unknown, given } = error;
+  const parts = root.closest(".lk-exercise") ? feedbackOn(error, isUntouched) : [h("pre", {}, traceback)];
   if (missing) {
     const has = "In your browser, Python has NumPy, the standard library and the modules that this example uses";
     parts.push(h("p", {}, code(missing), ` is not available here. ${has}, but not libraries such as PyTorch. For those, `, ...offerNotebook()));

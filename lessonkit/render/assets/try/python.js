@@ -34,6 +34,7 @@ export function describeProgress(bar, loaded) {
 export class Python {
   onProgress = () => {}; // bytes downloaded
   onOutput = () => {}; // printed text
+  onPicture = () => {}; // its addresses for a light page and for a dark one
   #worker = null;
   #ready = null;
   #calls = new Map();
@@ -49,6 +50,7 @@ export class Python {
       if (worker !== this.#worker) return;
       if ("loaded" in data) return heard(), this.onProgress(data.loaded);
       if ("text" in data) return this.onOutput(data.text);
+      if ("picture" in data) return this.onPicture(data.picture);
       if ("fatal" in data) return this.stop(new Error(data.fatal));
       const { resolve, reject } = this.#calls.get(data.id);
       this.#calls.delete(data.id);

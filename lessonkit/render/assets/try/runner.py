@@ -16,16 +16,19 @@ import sys
 import traceback
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-FILENAME = "<your code>"
+FILENAME, TESTS = "<your code>", "<the tests>"
+PICTURES = {"image/svg+xml": "_repr_svg_", "image/png": "_repr_png_", "image/jpeg": "_repr_jpeg_"}
+DARK = "application/vnd.lessonkit.dark"
 FOLDER = Path("page").resolve()
 ENVIRON = dict(os.environ)
 sys.dont_write_bytecode = True
+show_picture: Callable[[str, str], None] = print  # the worker sets it. It takes addresses for light pages and for dark.
 
 
 def call(name: str, arguments: str) -> Any:
@@ -69,8 +72,31 @@ def leaving_no_trace() -> Iterator[None]:
         sys.modules["numpy.random"].seed()
 
 
+def display(*values: Any) -> None:
+    """Show each value as a picture if it has one, by Jupyter's methods, and otherwise as text."""
+    for value in values:
+        forms = {} if isinstance(value, type) else forms_of(value)
+        if media := next((media for media in PICTURES if forms.get(media)), None):
+            show_picture(address(media, forms[media]), address(media, forms[DARK]) if DARK in forms else "")
+        else:
+            print(repr(value))
+
+
+def forms_of(value: Any) -> dict[str, Any]:
+    if hasattr(type(value), "_repr_mimebundle_"):
+        bundle = value._repr_mimebundle_(include=None, exclude=None)
+        return (bundle[0] if isinstance(bundle, tuple) else bundle) or {}
+    return {media: getattr(value, method)() for media, method in PICTURES.items() if hasattr(type(value), method)}
+
+
+def address(media: str, picture: Any) -> str:
+    picture = picture[0] if isinstance(picture, tuple) else picture  # it came with its metadata
+    picture = picture.encode() if "svg" in media and isinstance(picture, str) else picture
+    return f"data:{media};base64,{picture if isinstance(picture, str) else base64.b64encode(picture).decode()}"
+
+
 def run(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
-    """Run `code` after the page's values, printing its last expression. Returns a description of its error, if any."""
+    """Run `code` after the page's values, then any tests. Returns a description of the error, if there is one."""
     install(payload)
     with leaving_no_trace():
         return contextvars.Context().run(run_as_a_cell, code, payload)  # NumPy and decimal keep their settings there
@@ -80,7 +106,7 @@ def run_as_a_cell(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     main = sys.modules["__main__"] = ModuleType("__main__")
     namespace = vars(main)
-    namespace["display"] = lambda *values: print(*map(repr, values), sep="\n")
+    namespace["display"] = display
     linecache.cache[FILENAME] = (len(code), None, code.splitlines(keepends=True), FILENAME)
     given: list[str] = []
     try:
@@ -93,7 +119,8 @@ def run_as_a_cell(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
         last = ast.Expression(tree.body.pop().value if shown else ast.Constant(None))  # type: ignore[attr-defined]
         exec(compile(tree, FILENAME, "exec"), namespace)
         if (value := eval(compile(ast.fix_missing_locations(last), FILENAME, "eval"), namespace)) is not None:
-            print(repr(value))
+            display(value)
+        exec(compile(payload["tests"] or "", TESTS, "exec"), namespace)
     except BaseException as error:  # `sys.exit()` too
         return describe(error) | {"given": given}
     finally:
@@ -106,6 +133,7 @@ def run_as_a_cell(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
 def describe(error: BaseException) -> dict[str, Any]:
     """The traceback from the reader's code down, its line in that code, and any module or name that was missing."""
     report = traceback.TracebackException.from_exception(error)
+    in_tests = any(frame.filename == TESTS for frame in report.stack)
     while report.stack and report.stack[0].filename != FILENAME:
         del report.stack[0]
     lines = [frame.lineno for frame in report.stack if frame.filename == FILENAME]
@@ -117,6 +145,8 @@ def describe(error: BaseException) -> dict[str, Any]:
     return {
         "traceback": "".join(report.format()).replace(f"{FOLDER}/", "")[-5000:],
         "line": lines[-1] if lines else None,
+        "feedback": str(error) if isinstance(error, AssertionError) else None,
+        "in_tests": in_tests,
         "missing": missing,
         "unknown": error.name if isinstance(error, NameError) else None,
     }

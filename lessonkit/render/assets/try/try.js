@@ -16,8 +16,10 @@ class Example {
     this.edit = edit;
     this.payloadUrl = new URL(root.dataset.payload, location.href);
     this.status = h("span", { class: "lk-try-status", role: "status" });
-    this.opener = button("Try it", () => this.open(), "lk-try-primary");
-    this.bar = h("div", { class: "lk-try-bar" }, this.opener, this.status);
+    this.isExercise = Boolean(root.closest(".lk-exercise"));
+    this.opener = button(this.isExercise ? "Write your answer" : "Try it", () => this.open(), "lk-try-primary");
+    this.runner = button(this.isExercise ? "Check" : "Run", () => this.run(), this.isExercise ? "" : "lk-try-primary");
+    this.bar = h("div", { class: "lk-try-bar" }, this.opener, ...(this.isExercise ? [this.runner] : []), this.status);
     root.append(this.bar);
     if (edit.load() !== edit.original || edit.others().length) this.say("Your edits are saved here.");
   }
@@ -28,6 +30,12 @@ class Example {
 
   async open() {
     if (!locate("pyodide")) return this.say(NO_RUNTIME);
+    await (this.opening ??= this.openEditor());
+    const edited = this.editor.text() !== this.edit.original;
+    await this.prepare(edited && !this.isExercise ? "Ready. This is your saved version: run it to see what it prints." : "Ready");
+  }
+
+  async openEditor() {
     this.opener.disabled = true;
     this.say("Opening the editor");
     const onChange = (text) => {
@@ -36,7 +44,7 @@ class Example {
       this.offerOthers();
     };
     this.editor = await createEditor({ text: this.edit.load(), label: "Python code", onChange, onRun: () => this.run() });
-    this.runner = button("Run", () => this.run(), "lk-try-primary");
+    this.runner.classList.add("lk-try-primary");
     this.stopper = button("Stop", () => this.stop());
     this.stopper.disabled = true;
     this.progress = h("progress", { "aria-label": "Loading Python", hidden: true });
@@ -44,16 +52,15 @@ class Example {
     this.problem = h("div", { class: "lk-try-problem", role: "alert" });
     this.caption = h("p", { class: "lk-try-caption", hidden: true }, "The code has changed since this was printed. Run it again.");
     this.notices = h("div");
-    const edited = this.editor.text() !== this.edit.original;
-    if (!edited) this.showPageOutput();
+    this.pictures = h("div", { class: "lk-try-pictures" });
+    if (this.editor.text() === this.edit.original) this.showPageOutput();
     this.opener.replaceWith(this.runner, this.stopper, button("Reset", () => this.reset()), this.progress);
     this.bar.append(h("span", { class: "lk-try-hint" }, this.editor.hint));
     this.offerOthers();
     addEventListener("storage", () => this.offerOthers());
-    this.root.append(h("div", { class: "lk-try-live" }, this.notices, this.editor.element, this.bar, this.caption, this.output, this.problem));
+    this.root.append(h("div", { class: "lk-try-live" }, this.notices, this.editor.element, this.bar, this.caption, this.output, this.pictures, this.problem));
     this.root.classList.add("lk-try-open");
     this.editor.focus();
-    await this.prepare(edited ? "Ready. This is your saved version: run it to see what it prints." : "Ready");
   }
 
   async prepare(ready) {
@@ -94,7 +101,7 @@ class Example {
   }
 
   markStaleOutput() {
-    this.caption.hidden = !this.text || this.editor.text() === this.printedBy;
+    this.caption.hidden = !(this.text || this.pictures.firstChild) || this.editor.text() === this.printedBy;
   }
 
   async load() {
@@ -110,6 +117,8 @@ class Example {
   }
 
   async run() {
+    if (!locate("pyodide")) return this.say(NO_RUNTIME);
+    if (!this.stopper) await (this.opening ??= this.openEditor());
     running?.stop();
     const turn = (this.turn = {});
     running = this;
@@ -121,11 +130,14 @@ class Example {
       if (this.turn !== turn) return;
       this.say("Running");
       python.onOutput = (text) => this.print(text);
+      python.onPicture = (picture) => this.showPicture(picture);
       const [code, began] = [(this.printedBy = this.editor.text()), performance.now()];
       const error = await python.call("runner.run", [code, this.payload], code);
-      if (error) this.explain(error);
+      if (error) this.explain(error, code);
+      else if (this.isExercise) this.praise();
       const seconds = ((performance.now() - began) / 1000).toFixed(1);
       outcome = !error ? `Finished in ${seconds} s` : error.line ? `Error on line ${error.line}` : "Error";
+      if (this.isExercise) outcome = error ? (error.line && error.feedback === undefined ? outcome : "Not yet") : "Solved";
     } catch (error) {
       outcome = this.turn === turn && !(error instanceof Stopped) ? this.offerRetry(error, () => this.run()) : error.message;
     }
@@ -158,6 +170,7 @@ class Example {
   clear() {
     this.text = this.output.textContent = "";
     this.problem.replaceChildren();
+    this.pictures.replaceChildren();
     this.editor.markLine(null);
     this.markStaleOutput();
   }
@@ -165,6 +178,7 @@ class Example {
   showPageOutput() {
     const parts = [...this.root.querySelectorAll(".lk-output pre")].map((pre) => pre.textContent.replace(/\n$/, ""));
     this.text = this.output.textContent = parts.join("\n");
+    this.pictures.replaceChildren(...[...this.root.querySelectorAll(".lk-output .lk-figure")].map((figure) => figure.cloneNode(true)));
     this.printedBy = this.edit.original;
   }
 
@@ -180,9 +194,21 @@ class Example {
     this.output.scrollTop = this.output.scrollHeight;
   }
 
-  explain(error) {
+  /** As an image, in which a script cannot run. */
+  showPicture({ light, dark }) {
+    const alt = `What your code drew. ${this.editor.text() === this.edit.original ? this.root.dataset.alt : ""}`.trim();
+    const forms = Object.entries(dark ? { "lk-light": light, "lk-dark": dark } : { "lk-plain": light });
+    this.pictures.append(h("figure", { class: "lk-figure" }, ...forms.map(([kind, src]) => h("img", { class: kind, src, alt }))));
+  }
+
+  explain(error, code) {
     this.editor.markLine(error.line);
-    this.problem.append(...explanation(error, this.root));
+    this.problem.append(...explanation(error, this.root, code === this.edit.original));
+  }
+
+  praise() {
+    this.problem.append(h("p", { class: "lk-try-solved" }, h("strong", {}, "✓ Correct."), " It passes every test."));
+    this.root.dispatchEvent(new Event("lk-solved", { bubbles: true }));
   }
 }
 

@@ -1,11 +1,13 @@
 // The worker behind python.js: loads Pyodide, then calls Python functions by name.
 const MAX_CHARACTERS = 100_000;
 const MAX_WRITES = 5_000;
+const MAX_PICTURES = 20;
 const SILENCE = 20_000; // milliseconds without a byte, after which a download is given up
 
 let pyodide;
 let characters = 0;
 let writes = 0;
+let pictures = 0;
 
 // Pyodide reports no progress, and waits for ever on a download that fails. So follow a copy of each response.
 let loaded = 0;
@@ -33,6 +35,11 @@ function print(text) {
   postMessage({ text: text.length > room ? `${text.slice(0, room)}\n[Too much output: the rest is not shown.]\n` : text });
 }
 
+function showPicture(light, dark) {
+  if (++pictures <= MAX_PICTURES) postMessage({ picture: { light, dark } });
+  else if (pictures === MAX_PICTURES + 1) print("[Too many pictures: the rest are not shown.]\n");
+}
+
 function stream() {
   const decoder = new TextDecoder();
   return {
@@ -53,11 +60,11 @@ async function start(indexURL) {
   pyodide.setStderr(stream());
   pyodide.setStdin({ stdin: () => null });
   pyodide.FS.writeFile("runner.py", await runner);
-  pyodide.runPython("import runner, numpy.random");
+  pyodide.runPython("import runner, numpy.random; runner").show_picture = showPicture;
 }
 
 async function call({ name, args, imports }) {
-  characters = writes = 0;
+  characters = writes = pictures = 0;
   if (imports) await pyodide.loadPackagesFromImports(imports, { messageCallback() {} });
   const target = pyodide.pyimport("runner.call");
   const result = target(name, JSON.stringify(args));
