@@ -53,7 +53,7 @@ markdown_extensions:
 validation:
   links: {anchors: warn}
 
-hooks: [tools/search.py, tools/not_found.py, tools/wheel.py]
+hooks: [tools/search.py, tools/not_found.py, tools/teachers.py, tools/wheel.py]
 
 nav:
   - index.md
@@ -78,6 +78,7 @@ nav:
       - lessons/14-leakage.md
       - lessons/15-double-descent.md
   - Hands on:
+      - capstone.md
       - playground/index.md
       - playground/tour.md
       - lab.ipynb
@@ -85,6 +86,7 @@ nav:
   - Reference:
       - guide.md
       - glossary.md
+      - teachers.md
       - references.md
       - ledger.md
       - API: api.md
@@ -93,6 +95,7 @@ nav:
           - manual/blocks.md
           - manual/claims.md
           - manual/try-it.md
+          - manual/teaching.md
           - manual/notebooks.md
           - manual/cache.md
           - manual/speed.md

@@ -30,7 +30,9 @@ def test_two_fresh_builds_are_the_same(site):
 
 def visible_blocks(lesson):
     (path,) = (ROOT / "docs/lessons").glob(f"{lesson:02}-*.md")
-    return re.findall(r'^```python exec="on"(?![^\n]*source="folded")[^\n]*\n(.*?)^```', path.read_text(), re.M | re.S)
+    return re.findall(
+        r'^```python exec="on"(?![^\n]*(?:source="folded"|exercise))[^\n]*\n(.*?)^```', path.read_text(), re.M | re.S
+    )
 
 
 @pytest.mark.parametrize("lesson", range(6, 12))

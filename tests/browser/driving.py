@@ -15,9 +15,14 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 SITE = Path(os.environ.get("LESSONKIT_SITE") or ROOT / "site").resolve()
+EXAMPLES = ".lk-block:not(.lk-exercise) > .lk-try"
 SUB_PATH = "/some/course/"
 PHONE = {"viewport": {"width": 375, "height": 720}, "has_touch": True}
 SMALL_PHONE = PHONE | {"viewport": {"width": 375, "height": 667}}
+UNVEIL = """() => {
+  for (const skip of document.querySelectorAll(".lk-verdict button")) skip.click();
+  for (const details of document.querySelectorAll("article details:not(.lk-answer)")) details.open = true;
+}"""
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
 
 expect.set_options(timeout=60_000)  # Python takes a while to start on a busy machine
@@ -122,11 +127,11 @@ def assert_same_output(actual, expected):
 
 
 class Example:
-    """One "Try it" block, as a reader uses it."""
+    """One "Try it" block or exercise, as a reader uses it."""
 
-    def __init__(self, page, index=0):
+    def __init__(self, page, index=0, within=None):
         self.page = page
-        self.root = page.locator(".lk-try").nth(index)
+        self.root = within.locator(".lk-try") if within else page.locator(EXAMPLES).nth(index)
         self.status = self.root.get_by_role("status")
         self.output = self.root.locator(".lk-try-output")
         self.problem = self.root.get_by_role("alert")
@@ -149,6 +154,14 @@ class Example:
             self.write(code)
         self.button("Run").click()
         return self.result()
+
+    def check(self, code=None):
+        """An exercise's feedback."""
+        if code:
+            self.write(code)
+        self.button("Check").click()
+        expect(self.problem).not_to_be_empty()
+        return self.problem.text_content()
 
     def result(self):
         expect(self.button("Stop")).to_be_disabled()

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.browser
 
 RUN_ALL = """import nbformat, nbclient, sys
 notebook = nbformat.read("lesson.ipynb", 4)
-nbclient.NotebookClient(notebook, timeout=600).execute()
+nbclient.NotebookClient(notebook, timeout=600, allow_errors=True).execute()
 nbformat.write(notebook, "lesson.ipynb")"""
 
 
@@ -45,8 +45,8 @@ def test_a_downloaded_lesson_installs_what_it_needs_in_a_clean_jupyter_and_runs(
     assert before < set(pip(python, "freeze").splitlines())
     after = nbformat.read(tmp_path / "lesson.ipynb", 4)
     assert_same_output("".join(printed(after)), "".join(printed(notebook)))
-    solutions = [cell for cell in after.cells if cell.source.startswith("%%capture")]
-    assert solutions and not any(cell.outputs for cell in solutions)
+    failed = [cell for cell in after.cells if any("ename" in output for output in cell.get("outputs", []))]
+    assert failed == [cell for cell in after.cells if cell.metadata.get("nbgrader", {}).get("grade")]  # as yet unsolved
 
 
 @pytest.mark.parametrize("path", sorted(SITE.glob("lessons/*.ipynb")), ids=lambda path: path.stem)

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browser.driving import SITE, SMALL_PHONE, pages, serious_findings
+from browser.driving import SITE, SMALL_PHONE, UNVEIL, pages, serious_findings
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
@@ -54,7 +54,7 @@ def test_a_note_opens_and_closes_by_keyboard_and_by_touch(visit, course):
 @pytest.mark.parametrize("lesson", ["01-five-shapes", "13-diagnose"])
 def test_no_note_leaves_a_small_screen(visit, course, lesson):
     page = visit(f"{course}lessons/{lesson}/", **SMALL_PHONE)
-    page.evaluate("document.querySelectorAll('details.solution').forEach((box) => (box.open = true))")
+    page.evaluate(UNVEIL)
     assert page.evaluate(MISPLACED) == []
 
 

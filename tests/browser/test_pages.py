@@ -5,14 +5,24 @@ import sys
 from urllib.parse import unquote
 
 import pytest
-from browser.driving import PHONE, ROOT, SITE, Example, assert_same_output, pages, serious_findings, sideways_scroll
+from browser.driving import (
+    EXAMPLES,
+    PHONE,
+    ROOT,
+    SITE,
+    UNVEIL,
+    Example,
+    assert_same_output,
+    pages,
+    serious_findings,
+    sideways_scroll,
+)
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
 LESSONS = [path for path in pages() if path.startswith("lessons/")]
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
-UNFOLD = "document.querySelectorAll('article details').forEach((details) => (details.open = true))"
 LOAD_IMAGES = """Promise.all([...document.querySelectorAll("article img")].filter((image) => image.checkVisibility())
     .map((image) => ((image.loading = "eager"), image.decode())))"""
 CUT_OFF_FORMULAS = """[...document.querySelectorAll("div.lk-maths")].filter((box) => box.scrollWidth > box.clientWidth)
@@ -29,14 +39,14 @@ def test_the_course_has_lessons_and_examples(course):
 @pytest.mark.parametrize("path", pages())
 def test_a_page_is_accessible_in_light_and_in_dark_and_fits_a_phone(visit, course, path):
     page = visit(course + path, color_scheme="light", reduced_motion="reduce")
-    page.evaluate(UNFOLD)
+    page.evaluate(UNVEIL)
     page.evaluate(LOAD_IMAGES)  # raises if one is broken
     findings = serious_findings(page)
     page.close()
 
     phone = visit(course + path, color_scheme="dark", reduced_motion="reduce", **PHONE)
     expect(phone.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
-    phone.evaluate(UNFOLD)
+    phone.evaluate(UNVEIL)
     findings += [
         f"dark, phone: {each}" for each in serious_findings(phone, [*COLOUR_RULES, "scrollable-region-focusable"])
     ]
@@ -53,7 +63,7 @@ def test_a_lesson_is_under_a_megabyte_and_reads_without_javascript(visit, course
     fetched = set()
     page.context.on("request", lambda request: fetched.add(request.url))
     page.goto(course + path)
-    page.evaluate(UNFOLD)
+    page.evaluate(UNVEIL)
     page.evaluate(LOAD_IMAGES)
     page.wait_for_load_state("networkidle")
     names = {unquote(url.removeprefix(course).partition("?")[0]) for url in fetched if url.startswith(course)}
@@ -63,10 +73,13 @@ def test_a_lesson_is_under_a_megabyte_and_reads_without_javascript(visit, course
     assert not [name for name in names if "pyodide" in name or "codemirror" in name]
 
     def words(page):
-        return page.locator("article").inner_text().replace("Try it", "").split()
+        page.locator(".lk-try-bar, .lk-verdict, .lk-tally, .lk-controls").evaluate_all(
+            "all => all.map((e) => e.remove())"
+        )
+        return page.locator("article").inner_text().split()
 
     plain = visit(course + path, java_script_enabled=False)
-    plain.evaluate(UNFOLD)
+    plain.evaluate(UNVEIL)
     assert words(plain) == words(page)
     assert plain.locator("article img:visible").count() == page.locator("article img:visible").count() > 0
 
@@ -74,8 +87,8 @@ def test_a_lesson_is_under_a_megabyte_and_reads_without_javascript(visit, course
 @pytest.mark.parametrize("path", pages('class="lk-try"'))
 def test_each_example_prints_what_its_page_shows(visit, course, path):
     page = visit(course + path, reduced_motion="reduce")
-    page.evaluate(UNFOLD)
-    for index in range(page.locator(".lk-try").count()):
+    page.evaluate(UNVEIL)
+    for index in range(page.locator(EXAMPLES).count()):
         example = Example(page, index)
         shown = "\n".join(example.root.locator(".lk-output pre").all_text_contents())
         printed = example.open().run()

@@ -1,7 +1,7 @@
 """Every "try this" beside a Try it block, done as its words ask, in the browser."""
 
 import pytest
-from browser.driving import NUMBER, Example
+from browser.driving import EXAMPLES, NUMBER, UNVEIL, Example
 
 pytestmark = pytest.mark.browser
 
@@ -12,7 +12,8 @@ def example(visit, course):
 
     def find(path, code):
         page = visit(course + path, reduced_motion="reduce")
-        codes = page.locator(".lk-try").evaluate_all("roots => roots.map((root) => JSON.parse(root.dataset.code))")
+        page.evaluate(UNVEIL)
+        codes = page.locator(EXAMPLES).evaluate_all("roots => roots.map((root) => JSON.parse(root.dataset.code))")
         (index,) = [index for index, text in enumerate(codes) if code in text]
         block = Example(page, index).open()
 
@@ -31,8 +32,14 @@ def example(visit, course):
     return find
 
 
+def test_lesson_1(example):
+    run = example("lessons/01-five-shapes/", "sizes = [2, 3, 1]")
+    line, small, large = (run(("[2, 3, 1]", sizes))[0] for sizes in ("[2, 1]", "[2, 3, 1]", "[2, 32, 32, 1]"))
+    assert line[0] < small[0] <= large[0] and large[0] - large[1] > max(line[0] - line[1], small[0] - small[1])
+
+
 def test_lesson_2(example):
-    run, settings = example("lessons/02-from-scratch/", "def backward"), '"moons", 8, 1.0'
+    run, settings = example("lessons/02-from-scratch/", "shape, width, lr"), '"moons", 8, 1.0'
 
     def last(new):
         return run((settings, new))[-1]
@@ -45,8 +52,8 @@ def test_lesson_2(example):
 def test_lesson_4(example):
     run = example("lessons/04-watching-it-happen/", "width, rows")
     for settings in ("256, 60", "16, 240", "16, 60"):
-        losses = [row[2] for row in run(("256, 240", settings))]
-        assert losses[-1] > min(losses) + 0.03, settings  # it climbs all the same
+        ((lowest, last),) = run(("256, 240", settings))
+        assert last > lowest + 0.03, settings  # it climbs all the same
 
 
 def test_lesson_5(example):
