@@ -1,6 +1,5 @@
 // Answers Material's search box, in place of its own worker. It fetches the index only when someone searches, stems
 // the words on both sides, reads American spellings as British ones, and leads to the section that matched.
-importScripts("lunr.js");
 
 const [READY, QUERY, RESULT] = [1, 2, 3]; // Material's messages
 const WORD = /[\p{L}\p{N}]+(?:\.\d+)?/gu;
@@ -15,6 +14,7 @@ const wordsOf = (html) => withoutTags(html).replace(/&#?\w+;/g, " ").match(WORD)
 const stemsOf = (html) => wordsOf(html).filter(isTelling).map(stemOf);
 
 async function load() {
+  importScripts("lunr.js");
   const { docs } = await (await fetch("../search/search_index.json")).json();
   const pageTitles = new Map(docs.map(({ location, title }) => [location, title]));
   const sections = docs.map((doc) => {

@@ -106,9 +106,13 @@ def serious_findings(page, rules=None):
 
 
 def swipe(page, x, y, across, down):
-    """Draw a finger over the screen, as the browser's own gesture, which scrolls unless the page claims it."""
-    gesture = {"x": x, "y": y, "xDistance": across, "yDistance": down, "gestureSourceType": "touch"}
-    page.context.new_cdp_session(page).send("Input.synthesizeScrollGesture", gesture)
+    """Draw a finger over the screen, which scrolls unless the page claims it."""
+    screen = page.context.new_cdp_session(page)
+    for step in range(11):
+        finger = {"x": x + across * step / 10, "y": y + down * step / 10}
+        screen.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": [finger]})
+    page.wait_for_timeout(200)  # at rest, so that the page is not flung
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
 def sideways_scroll(page):

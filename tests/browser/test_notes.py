@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import urljoin
 
 import pytest
 from browser.driving import SITE, SMALL_PHONE, UNVEIL, pages, serious_findings
@@ -72,7 +73,7 @@ def test_the_ledger_gives_whole_sentences_and_folds_the_answers(visit, course):
     claims = json.loads((SITE / "claims.json").read_text())
     page = visit(course + "ledger/")
     links = page.locator(".lk-ledger li > a").evaluate_all("links => links.map((link) => link.href)")
-    assert {course + claim["url"] for claim in claims} - set(links) == set()
+    assert {urljoin(course, claim["url"]) for claim in claims} - set(links) == set()
     assert not re.search(r"\\[a-z]+\{|\$\\", page.locator("article").text_content())
     answers = page.locator("details.solution .lk-ledger li > a")
     assert answers.count() > 50 and not answers.first.is_visible()

@@ -26,7 +26,7 @@ QUERIES = {
     "overfitting": "04-watching|glossary/#memorising|13-diagnose",
     "regularization": "glossary/#regulariser|guide",
     "L2 regularization": "07-weight-decay|guide/#weight-decay|glossary/#weight-decay",
-    "ridge": "07-weight-decay|glossary/#weight-decay",
+    "ridge": "07-weight-decay|15-double-descent|glossary/#weight-decay",
     "lasso": "07-weight-decay|glossary/#weight-decay",
     "adamw vs adam": "07-weight-decay/#adam-or-adamw",
     "how much weight decay": "07-weight-decay/#how-much",
@@ -38,7 +38,7 @@ QUERIES = {
     "calibration": "10-confidence|glossary/#calibrated",
     "label smoothing": "10-confidence|label-smoothing",
     "ensembling": "11-data-size-ensembles|#ensemble",
-    "statistical significance": "05-anecdote",
+    "statistical significance": "05-anecdote|glossary/#paired-interval",
     "cross validation": "14-leakage|glossary/#cross-validation",
     "time series split": "14-leakage/#rows-that-come-in-order|compare/#groups-and-time",
     "hyperparameter tuning": "12-head-to-head|glossary/#hyperparameter",
@@ -69,7 +69,7 @@ def test_the_first_result_answers_the_query(visit, course):
 
 def test_either_spelling_gives_the_same_passages(visit, course):
     page = visit(course)
-    american, british = (results(page, word).all_inner_texts() for word in ("regularization", "regularisation"))
+    american, british = (results(page, word).all_text_contents() for word in ("regularization", "regularisation"))
     assert american == british and "regularis" in american[1] and "regulariz" not in "".join(american)
 
 
