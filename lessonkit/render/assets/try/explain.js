@@ -18,10 +18,10 @@ function blockMaking(name, root) {
 
 /** For an exercise, an assertion's message is the feedback. */
 function feedbackOn({ feedback, in_tests, line, traceback }, isUntouched) {
-  const say = (...words) => h("p", { class: "lk-try-feedback" }, h("strong", {}, "Not yet. "), ...words);
-  if (feedback !== undefined) return [say(feedback || "One of the tests fails.")];
+  const say = (...words) => h("p", { class: "lk-try-feedback" }, h("strong", {}, "Not yet: "), ...words);
+  if (feedback !== undefined) return [say(feedback || "one of the tests fails.")];
   if (!in_tests || line) return [h("pre", {}, traceback)];
-  const why = isUntouched ? "Write your answer in the editor first." : "The tests could not use your answer. Does it return what the task asks for?";
+  const why = isUntouched ? "write your answer in the editor first." : "the tests could not use your answer. Does it return what the task asks for?";
   return [say(why), ...(isUntouched ? [] : [h("pre", {}, traceback)])];
 }
 

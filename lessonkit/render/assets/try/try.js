@@ -137,7 +137,7 @@ class Example {
       else if (this.isExercise) this.praise();
       const seconds = ((performance.now() - began) / 1000).toFixed(1);
       outcome = !error ? `Finished in ${seconds} s` : error.line ? `Error on line ${error.line}` : "Error";
-      if (this.isExercise) outcome = error ? (error.line && error.feedback === undefined ? outcome : "Not yet") : "Solved";
+      if (this.isExercise) outcome = error ? (error.line && error.feedback === undefined ? outcome : "Checked") : "Solved";
     } catch (error) {
       outcome = this.turn === turn && !(error instanceof Stopped) ? this.offerRetry(error, () => this.run()) : error.message;
     }
