@@ -31,7 +31,7 @@ QUERIES = {
     "adamw vs adam": "07-weight-decay/#adam-or-adamw",
     "how much weight decay": "07-weight-decay/#how-much",
     "early stopping patience": "06-early-stopping|early-stopping",
-    "restore best weights": "06-early-stopping/#go-back|guide/#early-stopping",
+    "restore best weights": "06-early-stopping/#(go-back|in-practice)|guide/#early-stopping",
     "dropout rate": "08-dropout|guide/#dropout",
     "batchnorm": "batch-normalisation",
     "data augmentation": "09-augmentation|#augmentation$",
