@@ -25,7 +25,8 @@ class BadExercise(ValueError):
 
 def read_exercise(code: str) -> Exercise:
     parts: dict[str, list[str]] = {name: [] for name in ("whole", "starter", "solution", "marked", "tests")}
-    hints, regions = [], []
+    hints = []
+    regions: list[str] = []
     region, opened = "", 0
     for number, line in enumerate(code.split("\n"), 1):
         mark = _MARK.fullmatch(line)

@@ -99,7 +99,8 @@ class _Writer(Phrases):
             words += [other, ", which is ", theirs, ", and has "] if other else [theirs, ", and has "]
         else:
             words = [f"{subject} had to be {relation} ", other or theirs, f" in each of {len(pairs):,} cases."]
-            words += [" In the closest it is ", ours, *([" against ", theirs] if other else []), ", with "]
+            words += [" In the closest it is ", ours]
+            words += [" against ", theirs, ", with "] if other else [", with "]
         return self._finding([left, right], *words, room, " to spare.")
 
     def _equality(self, left: ast.expr, right: ast.expr) -> Finding | None:

@@ -110,7 +110,9 @@ def swipe(page, x, y, across, down):
     screen = page.context.new_cdp_session(page)
     for step in range(11):
         finger = {"x": x + across * step / 10, "y": y + down * step / 10}
-        screen.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": [finger]})
+        screen.send(
+            "Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": [finger]}
+        )
     page.wait_for_timeout(200)  # at rest, so that the page is not flung
     screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
