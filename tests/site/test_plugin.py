@@ -59,7 +59,8 @@ def test_the_ledger_lists_every_claim_and_links_to_its_sentence(site):
     expected = {"page": "docs/lesson.md", "line": 8, "text": "Under 50%, at 0.25", "expression": "x < 0.5"}
     assert claim == expected | {"values": {"x": "0.25"}, "url": "lesson/#claim-1"}
     assert 'href="../lesson/#claim-1"' in site.html("claims") and 'id="claim-1"' in site.html("lesson")
-    assert "3.11 Given, not checked." in site.text("claims") and "What is not checked" in site.text("claims")
+    assert re.search("on 3.11.*Given, not checked", site.text("claims"), re.S)
+    assert "What is not checked" in site.text("claims")
     assert re.search(r"1 claim checked\. .*Python 3\.\d+\.\d+, NumPy \d", site.text("lesson"))
 
 

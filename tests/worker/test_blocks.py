@@ -247,7 +247,7 @@ def test_page(built, name):
 def test_a_figure_is_a_lazy_file_of_known_size_for_each_scheme(built):
     images = re.findall(r"<img [^>]*>", built.html("figure"))
     assert len(images) == 2 == built.html("figure-once").count("<img ")
-    assert all(re.search(r'alt="Up &amp; &lt;away&gt;" width="\d+" height="\d+" loading="lazy"', i) for i in images)
+    assert all(re.search(r'width="\d+" height="\d+" alt="Up &amp; &lt;away&gt;" loading="lazy"', i) for i in images)
     light, dark = ((built.root / "site/figure" / re.search('src="(.*?)"', i)[1]).read_text() for i in images)
     assert ElementTree.fromstring(light).tag == ElementTree.fromstring(dark).tag == "{http://www.w3.org/2000/svg}svg"
     assert "#ffffff" in light and "#ffffff" not in dark
@@ -265,8 +265,8 @@ def test_tables_maths_and_generated_headings(built):
 
 
 def test_a_claim_carries_its_expression_and_measurement(built):
-    assert 'data-expression="a &gt; 0.5" data-found="a = 0.68125"' in built.html("claims")
-    assert 'data-found="len(things) = 1"' in built.html("opaque-values")  # and no memory address
+    assert 'data-expression="a &gt; 0.5" data-found="a is 68.1%. It had to be above 50%' in built.html("claims")
+    assert 'data-found="The length of things is 1, as it had to be."' in built.html("opaque-values")  # and no memory address
 
 
 def test_the_log_counts_and_names_pages_that_run_every_time(built):
