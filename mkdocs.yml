@@ -78,6 +78,7 @@ nav:
       - lessons/14-leakage.md
       - lessons/15-double-descent.md
   - Hands on:
+      - logs/index.md
       - capstone.md
       - playground/index.md
       - playground/tour.md
@@ -85,6 +86,7 @@ nav:
       - compare.md
   - Reference:
       - guide.md
+      - logs/accuracy.md
       - glossary.md
       - teachers.md
       - references.md

@@ -10,15 +10,16 @@ PACKAGE = Path(__file__).parent.parent / "lessonkit" / "ml"
 
 def reference(groups: dict[str, list[str]]) -> str:
     """Markdown for every public name, module by module, under the given headings."""
-    modules = {path.stem for path in PACKAGE.glob("[!_]*.py")}
-    if unlisted := modules ^ {name for names in groups.values() for name in names}:
+    modules = {path.stem: [path] for path in PACKAGE.glob("[!_]*.py")}
+    modules["logs"] = [PACKAGE / "logs" / f"{name}.py" for name in ("__init__", "diagnosis")]
+    if unlisted := modules.keys() ^ {name for names in groups.values() for name in names}:
         raise ValueError(f"the API page and lessonkit.ml disagree about: {', '.join(sorted(unlisted))}")
     parts = []
     for heading, names in groups.items():
         parts.append(f"## {heading}")
         for name in names:
-            tree = ast.parse((PACKAGE / f"{name}.py").read_text("utf-8"))
-            parts += [f"### `{name}`", _described(tree), *_entries(tree)]
+            trees = [ast.parse(path.read_text("utf-8")) for path in modules[name]]
+            parts += [f"### `{name}`", _described(trees[0]), *(entry for tree in trees for entry in _entries(tree))]
     return "\n\n".join(parts)
 
 
