@@ -1,7 +1,7 @@
 """The models whose logs test `diagnose`. Its thresholds were set on the first group, and on none of the second."""
 
-import itertools
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -50,7 +50,7 @@ class Residual(nn.Module):
 
 def dense(*sizes: int, norm: bool = False) -> nn.Module:
     layers: list[nn.Module] = []
-    for inputs, outputs in itertools.pairwise(sizes):
+    for inputs, outputs in pairwise(sizes[:-1]):
         layers += [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs) if norm else nn.Identity(), nn.ReLU()]
     return nn.Sequential(*layers, nn.Linear(*sizes[-2:]))
 
