@@ -13,26 +13,29 @@ function svg(tag, attributes, ...children) {
 const short = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4, notation: value && Math.abs(Math.log10(Math.abs(value))) > 4 ? "scientific" : "standard" });
 
 /** From values to pixels, with round numbers to mark. */
-function axis(values, from, to, logarithmic) {
+function axis(values, from, to, spacing, logarithmic) {
   const spaced = logarithmic ? Math.log10 : (value) => value;
   let [low, high] = [Math.min(...values), Math.max(...values)].map(spaced);
   if (!(high > low)) [low, high] = Number.isFinite(low) ? [low - 1, low + 1] : [0, 1];
-  const rough = (high - low) / Math.max(3, Math.abs(to - from) / 70);
+  const rough = (high - low) / Math.max(3, Math.abs(to - from) / spacing);
   const step = [1, 2, 5, 10].map((times) => times * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough && (!logarithmic || size >= 1)) ?? 1;
   const marks = Array.from({ length: 30 }, (_, at) => (Math.ceil(low / step) + at) * step + 0).filter((mark) => mark <= high);
   return { at: (value) => from + ((to - from) * (spaced(value) - low)) / (high - low), marks: logarithmic ? marks.map((mark) => 10 ** mark) : marks };
 }
 
 function draw(results, width, logarithmic) {
-  const height = Math.min(340, Math.max(240, 0.6 * width));
+  const height = Math.min(340, Math.max(240, 0.75 * width));
   const shown = results.filter(Boolean);
-  const x = axis(shown.flatMap((result) => result.steps), LEFT, width - RIGHT, false);
-  const y = axis(lossesOf(shown), height - BOTTOM, TOP, logarithmic);
+  const x = axis(shown.flatMap((result) => result.steps), LEFT, width - RIGHT, 60, false);
+  // Training loss often starts far above all else. Its first few points may leave the top of the chart.
+  const framed = shown.map((result) => ({ ...result, training: result.training.slice(Math.ceil(result.steps.length / 20)) }));
+  const y = axis(lossesOf(framed), height - BOTTOM - 6, TOP, 32, logarithmic);
   const text = (words, across, down, anchor) => svg("text", { x: across, y: down, "text-anchor": anchor }, words);
   const parts = [
     ...y.marks.flatMap((mark) => [svg("path", { class: "log-grid", d: `M${LEFT} ${y.at(mark)}H${width - RIGHT}` }), text(short(mark), LEFT - 6, y.at(mark) + 4, "end")]),
     ...x.marks.filter((mark) => x.marks.length < 2 || Number.isInteger(mark) || !shown[0].steps.every(Number.isInteger)).map((mark) => text(short(mark), x.at(mark), height - BOTTOM + 18, "middle")),
     text([...new Set(shown.map((result) => result.unit))].join(" or "), (LEFT + width - RIGHT) / 2, height - 4, "middle"),
+    svg("path", { class: "log-frame", d: `M${LEFT} ${TOP}V${height - BOTTOM}H${width - RIGHT}` }),
     text("loss", 4, 12, "start"),
   ];
   results.forEach((result, index) => {

@@ -72,6 +72,8 @@ def long_form(names):
 LAYOUTS = {
     **{f"pandas {way}": RUN.to_json(orient=way) for way in ("columns", "records", "split", "index")},
     "JSON lines": RUN.to_json(orient="records", lines=True),
+    "JSON under a title": f"My run\n```\n{RUN.to_json()}\n```\n",
+    "among progress bars": "".join(f" 5%|█ | 1/40 [00:01<00:09]\r{row}\n" for row in RUN.to_dict("records")),
     "printed dictionary": str(RUN.to_dict("list")),
     "nested": json.dumps({"lr": 0.1, "train": {"loss": list(RUN.loss)}, "valid": {"loss": list(RUN.val_loss)}}),
     "an index": RUN.drop(columns="epoch").to_csv(),
@@ -159,7 +161,7 @@ def test_it_reports_the_gap_the_accuracy_and_its_columns(read):
     found = read(RUN.assign(accuracy=1, val_accuracy=EPOCHS / 50))
     assert (found.keep, found.accuracy, found.validation_below) == (13, 0.26, False)
     assert found.gap == pytest.approx(0.6)
-    for words in ["at epoch 13 of 40", "Best accuracy: 80.0%, at epoch 40", "column: val_loss", "column: val_accuracy"]:
+    for words in ["Keep: epoch 13 of 40", "Best accuracy: 80.0%, at epoch 40", "column: val_loss", "column: val_accuracy"]:
         assert words in str(found)
     assert read(RUN.assign(val_loss=FALLING / 2)).validation_below
     assert read(RUN[:2]).shape == "unclear" and math.isnan(read(RUN.assign(val_loss=np.nan)).lowest)
@@ -191,7 +193,7 @@ def test_it_asks_where_names_do_not_say_and_takes_an_answer(read, names):
         (b" \n", "empty"),
         (b"PK\3\4\24\0\6\0\10\0" * 9, "workbook"),
         (pickle.dumps(RUN), "not text"),
-        ("Dear reader,\nthis is a letter.\n", "no column of numbers"),
+        ("Dear reader,\nthis is a letter.\n", "no rows of numbers"),
         ("name,age,height\nAda,36,1.6\nAlan,41,1.8\n", "may not be a training log"),
         ('{"loss": [1, 2],\n "val_loss": [1,', "faulty at line 2"),
         ("[" * 100_000, "not laid out as a log"),

@@ -25,7 +25,7 @@ def diagnose(path: str | os.PathLike[str], validation: str | None = None, traini
     try:
         table = read(_text(path))
         if not measured(table):
-            raise LogError("it has no column of numbers, so it is not a training log")
+            raise LogError("it has no rows of numbers, so it is not a training log, or not yet")
         columns = choose(table, validation, training)
         curves = last_run(table, columns)
     except LogError as error:

@@ -129,7 +129,7 @@ def _find_losses(table: Table, names: list[Name]) -> tuple[list[Name], list[Name
     if len(choices) == 2 and all(re.fullmatch(r"(column )?\d+", text) for text in choices):
         return names[1:], names[:1], "The columns have no names. Is the training loss first, as we took it to be?"
     if any(name.measure == "loss" for name in names):
-        raise Ambiguous("no column is named as a validation loss, and overfitting cannot be seen without one", choices)
+        raise Ambiguous("no column of numbers is named as a validation loss, and the diagnosis needs one", choices)
     raise Ambiguous("no column is named as a loss, so this may not be a training log", choices)
 
 

@@ -12,7 +12,7 @@ from lessonkit.ml.logs.table import LogError, Table
 class Curves:
     """`training` is the mean since the last validation. It and `accuracy` are NaN where the log has none."""
 
-    unit: str  # of `steps`: "epoch", "step", or "row" if the log has no counter
+    unit: str  # of `steps`: "epoch", "step", or "entry" if the log has no counter
     steps: np.ndarray
     validation: np.ndarray
     training: np.ndarray
@@ -56,7 +56,8 @@ def last_run(table: Table, columns: Columns) -> Curves:
         keep = np.isfinite(losses["validation"])
         times, at = times[keep], at[keep]
 
-    unit = next((kind for kind, cells in counters.items() if (np.diff(cells[at]) > 0).all()), "row")
+    units = [kind for kind, cells in counters.items() if (np.diff(cells[at]) > 0).all()]
+    unit = min(units, key=lambda kind: (counters[kind][at] % 1).any(), default="entry")  # whole epochs, or else steps
     steps = counters[unit][at] if unit in counters else np.arange(1.0, len(at) + 1)
     means = (_means(times, moments, cells[rows].filled(np.nan)) for cells in (training, accuracy))
     return Curves(unit, steps, validation.data[at], next(means), next(means), runs, failed)

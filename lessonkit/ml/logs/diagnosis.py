@@ -12,7 +12,7 @@ from lessonkit.ml.logs.shapes import Shape
 ADVICE: dict[Shape, str] = {
     "turned": "Keep the best checkpoint. Then try augmentation or weight decay, one at a time.",
     "improving": "Train for longer, or raise the learning rate, before you add any regulariser.",
-    "plateau": "More epochs will do little. If the gap is wide, augment or get more rows. If not, try a larger model.",
+    "plateau": "Look at the gap. If it is wide, augment or get more rows. If not, try a larger model.",
     "unstable": "Lower the learning rate. If training is smooth all the same, use a larger validation set.",
     "broken": "Find the first bad step, and look at its inputs, its labels and the loss. No regulariser will help.",
     "unclear": "Train for longer, or validate more often and on more rows, and look again.",
@@ -84,7 +84,8 @@ class Diagnosis:
         curves, facts = self.curves, {}
         if self.keep is not None:
             place = f"{curves.unit} {self.keep:,.10g} of {curves.steps[-1]:,.10g}"
-            facts["Lowest validation loss"] = f"{self.lowest:.4g}, at {place}"
+            label = "Best so far" if self.shape in ("improving", "broken") else "Keep"
+            facts[label] = f"{place}, which has the lowest validation loss, {self.lowest:.4g}"
         if self.accuracy is not None:
             top = int(np.nanargmax(curves.accuracy))
             scale = 100 if curves.accuracy[top] <= 1 else 1

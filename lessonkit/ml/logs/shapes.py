@@ -45,7 +45,7 @@ def shape_of(curves: Curves) -> tuple[Shape, str]:
         training = curves.training[np.isfinite(curves.training)]
         if len(training) >= 8 and _is_flat(training[2:], 0.02):
             return "unclear", "Both losses are flat almost from the start. It learned at once, or not at all."
-        return "plateau", "Validation loss has levelled off."
+        return "plateau", "Validation loss has levelled off, to within a few per cent."
     return "unclear", "The curve lies between two shapes, or is too short for its noise."
 
 

@@ -17,6 +17,7 @@ MOST_COLUMNS = 5000
 NUMBER = r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+|nan\b|inf\b)"
 PAIR = re.compile(rf"(?<![\w/'-])([a-z][\w/'-]{{0,60}}(?: [a-z][\w/-]{{0,30}})?) ?[:=] *({NUMBER})", re.IGNORECASE)
 COUNTER = re.compile(r"^\W{0,3}(?P<bare>\d+)[\]:]\s|\b(?P<name>epoch|step|iter\w*)[ \[]+(?P<count>\d+)", re.IGNORECASE)
+JSON_START = re.compile(r"(?<![^\r\n])[ \t]*(?=\{|\[\s*(?:[\[{]|[-\d.]+\s*,))")  # at the start of a line
 METRIC_COLUMNS = ("key", "metric", "tag", "name", "metric_name", "variable")  # of an export with one value a row
 
 
@@ -52,13 +53,12 @@ class Table:
 
 def read(text: str) -> Table:
     table = Table()
-    if re.match(r"""\s*(\{|\[\s*([\[{]|[-\d.]+\s*,))""", text):
-        _read_json(text, table)
-        return table
     sample = [line[:5000] for line in islice(filter(str.strip, _lines(text)), SAMPLE)]
     names = [" ".join(name for name, _ in PAIR.findall(line)) for line in sample]
     if sum(bool(re.search("loss|train|learn|val|test", some, re.IGNORECASE)) for some in names) > 2 + len(sample) / 20:
         _read_pairs(text, table)
+    elif JSON_START.search(text, 0, 20_000):
+        _read_json(text, table)
     else:
         _read_rows(text, sample, table)
     return table
@@ -151,14 +151,14 @@ def _widen(long_rows: list[tuple[str, dict[str, float]]], table: Table) -> None:
 
 
 def _read_json(text: str, table: Table) -> None:
-    """One document, or one for each line. The outermost list round a number gives its row, and the keys its name."""
+    """One document or many, among any other lines. The outermost list gives a number its row, and keys its name."""
     if '"' not in text:  # as Python prints a dictionary
         text = re.sub(r"\b(nan|inf|None)\b", lambda word: "null" if word[0] == "None" else "NaN", text)
         text = text.replace("'", '"')
-    decoder, space, documents, at = json.JSONDecoder(), re.compile(r"\s*"), [], 0
+    decoder, documents, at = json.JSONDecoder(), [], 0
     try:
-        while (at := space.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            document, at = decoder.raw_decode(text, at)
+        while start := JSON_START.search(text, at):
+            document, at = decoder.raw_decode(text, start.end())
             documents.append(document)
         root = documents[0] if len(documents) == 1 else documents
         if isinstance(root, dict) and {"columns", "data"} <= root.keys():
