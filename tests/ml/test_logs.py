@@ -74,6 +74,9 @@ LAYOUTS = {
     "JSON lines": RUN.to_json(orient="records", lines=True),
     "JSON under a title": f"My run\n```\n{RUN.to_json()}\n```\n",
     "among progress bars": "".join(f" 5%|█ | 1/40 [00:01<00:09]\r{row}\n" for row in RUN.to_dict("records")),
+    "appended JSON": "\n".join(json.dumps(run.to_dict("list")) for run in (RUN.assign(val_loss=0), RUN)),
+    "JSON of a string": json.dumps(str(RUN.to_dict("list"))),
+    "no word for loss": RUN.set_axis(["epoch", "train/box", "val/box"], axis=1),
     "printed dictionary": str(RUN.to_dict("list")),
     "nested": json.dumps({"lr": 0.1, "train": {"loss": list(RUN.loss)}, "valid": {"loss": list(RUN.val_loss)}}),
     "an index": RUN.drop(columns="epoch").to_csv(),
@@ -104,7 +107,7 @@ def test_one_run_reads_the_same_in_any_layout(read, layout):
     found = read(LAYOUTS[layout])
     assert (found.shape, list(found.curves.validation)) == ("turned", list(RUN.val_loss))
     assert list(found.curves.training) == list(RUN.loss)
-    assert bool(found.columns.doubt) == (layout == "pasted bare")
+    assert bool(found.columns.doubt) == (layout in ("pasted bare", "no word for loss"))
 
 
 @QUICK
@@ -161,7 +164,12 @@ def test_it_reports_the_gap_the_accuracy_and_its_columns(read):
     found = read(RUN.assign(accuracy=1, val_accuracy=EPOCHS / 50))
     assert (found.keep, found.accuracy, found.validation_below) == (13, 0.26, False)
     assert found.gap == pytest.approx(0.6)
-    for words in ["Keep: epoch 13 of 40", "Best accuracy: 80.0%, at epoch 40", "column: val_loss", "column: val_accuracy"]:
+    for words in [
+        "Keep: epoch 13 of 40",
+        "Best accuracy: 80.0%, at epoch 40",
+        "column: val_loss",
+        "column: val_accuracy",
+    ]:
         assert words in str(found)
     assert read(RUN.assign(val_loss=FALLING / 2)).validation_below
     assert read(RUN[:2]).shape == "unclear" and math.isnan(read(RUN.assign(val_loss=np.nan)).lowest)
@@ -174,7 +182,7 @@ def test_the_terms_of_a_loss_are_added_up(read):
     assert read(pd.DataFrame(terms)).lowest == pytest.approx(2 * RUN.val_loss.min())
 
 
-@pytest.mark.parametrize("names", [["a - val_loss", "b - val_loss"], ["perte", "perte de contrôle"], ["loss", "other"]])
+@pytest.mark.parametrize("names", [["a - val_loss", "b - val_loss"], ["perte", "perte de contrôle"], ["loss", "x"]])
 def test_it_asks_where_names_do_not_say_and_takes_an_answer(read, names):
     log = RUN.set_axis(["epoch", *names], axis=1)
     with pytest.raises(Ambiguous) as asked:

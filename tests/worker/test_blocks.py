@@ -266,7 +266,9 @@ def test_tables_maths_and_generated_headings(built):
 
 def test_a_claim_carries_its_expression_and_measurement(built):
     assert 'data-expression="a &gt; 0.5" data-found="a is 68.1%. It had to be above 50%' in built.html("claims")
-    assert 'data-found="The length of things is 1, as it had to be."' in built.html("opaque-values")  # and no memory address
+    assert 'data-found="The length of things is 1, as it had to be."' in built.html(
+        "opaque-values"
+    )  # and no memory address
 
 
 def test_the_log_counts_and_names_pages_that_run_every_time(built):

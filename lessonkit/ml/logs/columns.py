@@ -125,6 +125,10 @@ def _find_losses(table: Table, names: list[Name]) -> tuple[list[Name], list[Name
             found = [n for n in curves if (n.set, n.measure) == (held_out, measure) and (measure or not n.words)]
             if found:
                 return _settle(table, _plainest(found), curves)
+    unnamed = [name for name in curves if name.set == "validation" and not name.measure]
+    partners = _partners(unnamed, curves)
+    if partners and all(table.values(name.text)[-1] < table.values(name.text)[0] for name in partners):
+        return unnamed, partners, "No column is named as a loss, but these fall in training. Are they the loss?"
     choices = [name.text for name in names]
     if len(choices) == 2 and all(re.fullmatch(r"(column )?\d+", text) for text in choices):
         return names[1:], names[:1], "The columns have no names. Is the training loss first, as we took it to be?"
@@ -145,6 +149,9 @@ def _settle(table: Table, found: list[Name], names: list[Name]) -> tuple[list[Na
         if not _partners([second], names):
             return [second], [first], f"Both are named as validation sets. Is {first.text}, the lower, for training?"
     starts = {re.split(r"[\W_]", name.text)[0].lower() for name in found}
-    if starts <= SETS["validation"] and (partners := _partners(found, names)):  # the terms of one loss
+    are_numbered = len({re.sub(r"\d", "", name.text) for name in found}) == 1  # as folds and data sets are
+    if (
+        starts <= SETS["validation"] and not are_numbered and (partners := _partners(found, names))
+    ):  # the terms of one loss
         return found, partners, ""
     raise Ambiguous("several columns could be the validation loss", [name.text for name in found])

@@ -53,6 +53,8 @@ class Table:
 
 def read(text: str) -> Table:
     table = Table()
+    if text.startswith('"{'):  # a dictionary that was turned into a string, and then saved as JSON
+        text = text.strip()[1:-1].replace('\\"', '"')
     sample = [line[:5000] for line in islice(filter(str.strip, _lines(text)), SAMPLE)]
     names = [" ".join(name for name, _ in PAIR.findall(line)) for line in sample]
     if sum(bool(re.search("loss|train|learn|val|test", some, re.IGNORECASE)) for some in names) > 2 + len(sample) / 20:
@@ -161,6 +163,8 @@ def _read_json(text: str, table: Table) -> None:
             document, at = decoder.raw_decode(text, start.end())
             documents.append(document)
         root = documents[0] if len(documents) == 1 else documents
+        if isinstance(root, list) and root and _longest_list(root[-1]) > len(root):
+            root = root[-1]  # they are whole runs, and not the records of one
         if isinstance(root, dict) and {"columns", "data"} <= root.keys():
             root = [dict(zip(root["columns"], row, strict=False)) for row in root["data"]]
         _walk(root, "", None, table)
@@ -169,6 +173,12 @@ def _read_json(text: str, table: Table) -> None:
     except (RecursionError, TypeError, ValueError) as error:
         raise LogError(f"its JSON is not laid out as a log: {error}") from None
     _tidy_names(root, table)
+
+
+def _longest_list(node: Any) -> int:
+    if isinstance(node, dict):
+        return max(map(_longest_list, node.values()), default=0)
+    return len(node) if isinstance(node, list) else 0
 
 
 def _walk(node: Any, name: str, row: int | None, table: Table) -> None:
