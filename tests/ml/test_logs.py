@@ -182,7 +182,7 @@ def test_the_terms_of_a_loss_are_added_up(read):
     assert read(pd.DataFrame(terms)).lowest == pytest.approx(2 * RUN.val_loss.min())
 
 
-@pytest.mark.parametrize("names", [["a - val_loss", "b - val_loss"], ["perte", "perte de contrôle"], ["loss", "x"]])
+@pytest.mark.parametrize("names", [["a - val_loss", "b - val_loss"], ["perte", "perte de contrôle"], ["loss", "other"]])
 def test_it_asks_where_names_do_not_say_and_takes_an_answer(read, names):
     log = RUN.set_axis(["epoch", *names], axis=1)
     with pytest.raises(Ambiguous) as asked:
