@@ -1,7 +1,6 @@
 """What shape a pair of loss curves has. Thresholds are shares of the loss's own size, so units do not matter."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,10 +11,11 @@ Shape = Literal["turned", "improving", "plateau", "unstable", "broken", "unclear
 
 FEWEST = 3  # points
 MOST = 400  # points: a longer curve is thinned
+RISE, FALL = 0.05, 0.02  # the least that count, in a curve with no noise
+CALM, JUMPY, WILD = 0.045, 0.05, 0.08  # levels of jitter
 
 
-@dataclass(frozen=True)
-class Signs:
+class Signs(NamedTuple):
     """Each is a change in the logarithm of the loss, so 0.05 is about 5%."""
 
     rise: float  # from the bottom of the smoothed curve to its end
@@ -26,40 +26,42 @@ class Signs:
 
 def shape_of(curves: Curves) -> tuple[Shape, str]:
     """The shape, and the evidence for it in a sentence."""
-    if fault := _fault(curves):
-        return "broken", fault
-    if (points := len(curves.validation)) < FEWEST:
+    validation, training = curves.validation, curves.training[np.isfinite(curves.training)]
+    if curves.failed:
+        return "broken", f"The {curves.failed} loss is NaN or infinite."
+    if len(validation) < FEWEST:
         return "unclear", f"A shape needs at least {FEWEST} validation scores."
-    signs = signs_of(curves.validation)
-    noise = signs.jitter * min(1, (24 / points) ** 0.5)  # what is left of it in an average
-    is_steady = signs.steadiness > 0.5 or signs.rise > 10 * signs.jitter
-    if signs.rise > 0.05 + 2 * noise and is_steady and (signs.jitter < 0.05 or signs.rise > 5 * signs.jitter):
-        if _climb(curves.training) > _climb(curves.validation) / 2 > 0:
-            return "unstable", "Training loss has climbed too, so this is not overfitting."
+    if fault := _fault(training, validation):
+        return "broken", fault
+
+    rise, fall, jitter, steadiness = signs_of(validation)
+    noise = jitter * min(1, (24 / len(validation)) ** 0.5)  # what is left of it in an average
+    has_risen = rise > RISE + 2 * noise
+    is_steady = (steadiness > 0.5 or rise > 10 * jitter) and (jitter < JUMPY or rise > 5 * jitter)
+    is_falling = fall > FALL + 4 * noise and rise < FALL and jitter < WILD
+    is_level = abs(fall) < FALL + 2 * noise and not has_risen and jitter < CALM and len(validation) > 4
+
+    if has_risen and is_steady and _climb(training) > _climb(validation) / 2 > 0:
+        return "unstable", "Training loss has climbed too, so this is not overfitting."
+    if has_risen and is_steady:
         return "turned", "Validation loss passed its lowest point, and has climbed since."
-    if signs.jitter > 0.05 and signs.fall < 5 * noise:
+    if jitter > JUMPY and fall < 5 * noise:
         return "unstable", "Validation loss jumps about by more than its trend."
-    if signs.fall > 0.02 + 4 * noise and signs.rise < 0.02 and signs.jitter < 0.08:
+    if is_falling:
         return "improving", "Validation loss was still falling when the run ended."
-    if abs(signs.fall) < 0.02 + 2 * noise and signs.rise < 0.05 + 2 * noise and signs.jitter < 0.045 and points > 4:
-        training = curves.training[np.isfinite(curves.training)]
-        if len(training) >= 8 and _is_flat(training[2:], 0.02):
-            return "unclear", "Both losses are flat almost from the start. It learned at once, or not at all."
+    if is_level and len(training) >= 8 and _is_flat(training[2:], FALL):
+        return "unclear", "Both losses are flat almost from the start. It learned at once, or not at all."
+    if is_level:
         return "plateau", "Validation loss has levelled off, to within a few per cent."
     return "unclear", "The curve lies between two shapes, or is too short for its noise."
 
 
-def _fault(curves: Curves) -> str | None:
-    if curves.failed:
-        return f"The {curves.failed} loss is NaN or infinite."
-    training = curves.training[np.isfinite(curves.training)]
-    loss = training if len(training) else curves.validation
-    if len(loss) < FEWEST:
-        return None
+def _fault(training: np.ndarray, validation: np.ndarray) -> str | None:
+    loss = training if len(training) >= FEWEST else validation
     start, middle, end = (float(np.median(part)) for part in np.array_split(loss, 3))
-    if end < -10 and end - middle < middle - start < 0:
-        return "The loss is negative, and falls ever faster."
-    if len(training) and end - start > 0.2 * abs(start) and _trend(loss) > 0.8:
+    if end < -10 and end - middle < 0.8 * (middle - start) < 0:
+        return "The loss is negative, and falls without slowing."
+    if loss is training and end - start > 0.2 * abs(start) and _trend(loss) > 0.8:
         return "The training loss goes up."
     if np.ptp(loss) <= 1e-4 * abs(start) or (len(training) >= 8 and _is_flat(training, 0.005)):
         return "The loss never comes down."
@@ -92,7 +94,6 @@ def _is_flat(loss: np.ndarray, share: float) -> bool:
 
 def _climb(loss: np.ndarray) -> float:
     """From the lowest stretch of the run to its last, in the loss's own units."""
-    loss = loss[np.isfinite(loss)]
     levels = [np.median(part) for part in np.array_split(loss, 8) if len(part)]
     return float(levels[-1] - min(levels)) if levels else 0.0
 
