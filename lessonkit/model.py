@@ -22,10 +22,21 @@ def count(number: int, noun: str) -> str:
 
 
 @dataclass
+class Correction:
+    """A typed number, and what would make its claim true."""
+
+    start: int  # an offset into Page.text
+    old: str
+    new: str
+
+
+@dataclass
 class Failure:
     line: int
     message: str
     stops_page: bool = False  # a block is lost, so running the rest would only add confusion
+    lapse: str = ""  # if `strict: false` only counts it, the noun that it is counted by
+    corrections: list[Correction] = field(default_factory=list)
 
 
 @dataclass
@@ -77,6 +88,7 @@ class Typed:
     digits: str  # with the place of the last digit typed
     power: int
     is_fine: bool  # it is a decimal or a percentage, and so probably a result rather than a count
+    offset: int | None = None  # into Page.text, for a number in a claim
 
 
 @dataclass
@@ -117,6 +129,7 @@ class Page:
     listings: list[tuple[int, int]] = field(default_factory=list)  # the offsets of every fence, ours or not
     quoted: list[str] = field(default_factory=list)  # code spans that show our syntax on purpose
     notebook: bool | None = None  # whether the author asked for a download, or against one
+    strict: bool = True
 
     @cached_property
     def program(self) -> list[Block | Span]:
@@ -133,6 +146,11 @@ class Page:
         return [_step(node) for node in self.program]
 
     @property
+    def faults(self) -> list[Failure]:
+        """Those of its failures that count against it."""
+        return [failure for failure in self.failures if self.strict or not failure.lapse]
+
+    @property
     def offers_notebook(self) -> bool:
         """A notebook would publish hidden code, so then the author has to ask for one."""
         return not any(block.hidden for block in self.blocks) if self.notebook is None else self.notebook
@@ -144,6 +162,7 @@ class Page:
     def report(self, failure: Failure) -> str:
         place = self.place(failure.line)
         first, _, rest = failure.message.partition("\n")
+        first += " (`strict: false` would allow it)" * bool(failure.lapse)
         return f"{place}: {first}\n{textwrap.indent(rest, '    ')}".rstrip()
 
     def place(self, line: int) -> str:
@@ -250,6 +269,8 @@ class Outcome:
     payload: Payload | None = None
     text: str = "…"  # what a value or a claim came to, fit to be shown
     result: bool | str | None = None  # a claim's truth, or its number in shortest decimal form
+    pair: list[str] = field(default_factory=list)  # or its two numbers
+    string: str | None = None  # or its words
     values: dict[str, str] = field(default_factory=dict)  # of the parts of a claim
     findings: list[Finding] = field(default_factory=list)
     homes: dict[str, int] = field(default_factory=dict)  # the block that made each of the page's names in a claim
@@ -285,11 +306,12 @@ class Verdict:
     page: Page
     run: Run
     by_node: dict[int, list[Failure]] = field(default_factory=dict)  # of each block and span that ran, by its end
+    lapses: list[str] = field(default_factory=list)  # what was let pass, because the page is not strict
 
     @property
     def failures(self) -> list[Failure]:
         found = [failure for some in self.by_node.values() for failure in some]
-        return sorted(self.page.failures + found, key=lambda failure: failure.line)
+        return sorted(self.page.faults + found, key=lambda failure: failure.line)
 
     @cached_property
     def outcomes(self) -> dict[int, Outcome]:

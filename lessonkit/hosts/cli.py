@@ -1,18 +1,29 @@
 """`lessonkit check`: the verdict of a build, without the site."""
 
 import argparse
+import io
 import logging
+import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 from mkdocs.config import load_config
+from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import MkDocsException
 from mkdocs.structure.files import File, get_files
 
 from lessonkit.hosts.plugin import LessonkitPlugin
 from lessonkit.hosts.project import Project, lesson_files
+from lessonkit.hosts.retyping import retype
 from lessonkit.judge.report import failure_reports, summary
+
+WITHOUT_A_SITE = """
+site_name: files
+plugins: [lessonkit]
+markdown_extensions: [admonition, footnotes, pymdownx.details]
+"""
 
 
 def main() -> int:
@@ -21,11 +32,14 @@ def main() -> int:
     check.add_argument("pages", nargs="*", metavar="PAGE", help="files or folders to check (default: every page)")
     check.add_argument("-f", "--config-file", default=None, help="the site's mkdocs.yml")
     check.add_argument("--fresh", action="store_true", help="ignore the cache")
+    check.add_argument("--update", action="store_true", help="retype false numbers in their files")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mkdocs.plugins.lessonkit").setLevel(logging.INFO)
     try:
-        return _check(arguments.pages, arguments.config_file, arguments.fresh)
+        with tempfile.TemporaryDirectory() as no_docs:
+            config = _config(arguments.config_file, no_docs if arguments.pages else None)
+            return _check(arguments.pages, config, arguments.fresh, arguments.update)
     except MkDocsException as error:
         print(f"lessonkit: {error.format_message()}", file=sys.stderr)
         return 2
@@ -33,9 +47,14 @@ def main() -> int:
         return 130
 
 
-def _check(names: list[str], config_file: str | None, fresh: bool) -> int:
+def _config(file: str | None, no_docs: str | None) -> MkDocsConfig:
+    if file or not no_docs or Path("mkdocs.yml").exists() or Path("mkdocs.yaml").exists():
+        return load_config(file)
+    return load_config(io.StringIO(WITHOUT_A_SITE), config_file_path="mkdocs.yml", docs_dir=no_docs)
+
+
+def _check(names: list[str], config: MkDocsConfig, fresh: bool, update: bool) -> int:
     began = time.monotonic()
-    config = load_config(config_file)
     if not isinstance(plugin := config.plugins.get("lessonkit"), LessonkitPlugin):
         raise MkDocsException(f"{config.config_file_path} does not list lessonkit under plugins")
     config.plugins.on_startup(command="build", dirty=False)
@@ -47,15 +66,22 @@ def _check(names: list[str], config_file: str | None, fresh: bool) -> int:
         {file.src_uri: file for name in names for file in _named(name, files, project)}.values() if names else files
     )
     verdicts = project.check([project.read(file) for file in chosen])
+    if update:
+        changes = [line for each in verdicts for line in retype(each, project.settings.root / each.page.path)]
+        print(*changes or ["There is no number to retype."], sep="\n")
+        project.cache.fresh = False
+        verdicts = project.check([project.read(file) for file in chosen]) if changes else verdicts
     reports = failure_reports(verdicts)
     print(*reports, summary(verdicts, time.monotonic() - began), sep="\n")
     return 1 if reports else 0
 
 
 def _named(name: str, files: list[File], project: Project) -> list[File]:
-    """A name may be given from the working directory, from the project's root or from `docs/`."""
+    """A name may start from the working directory, the project's root or `docs/`. It need not be in the site."""
     for base in (Path.cwd(), project.settings.root, project.docs_dir):
         path = (base / name).resolve()
         if found := [file for file in files if (project.docs_dir / file.src_uri).resolve().is_relative_to(path)]:
             return found
-    raise MkDocsException(f"{name} is not a page of this site")
+    if Path(name).is_file() and Path(name).suffix in (".md", ".markdown", ".ipynb"):
+        return [File(os.path.relpath(Path(name).resolve(), project.docs_dir), str(project.docs_dir), "", True)]
+    raise MkDocsException(f"{name} is not a page of this site, nor a Markdown file or a notebook")

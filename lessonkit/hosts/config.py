@@ -29,6 +29,7 @@ class LessonkitConfig(Config):
     timeout = _Positive((int, float), default=120)
     jobs = options.Optional(_Positive(int))
     memory = options.Optional(_Positive(int))
+    strict = options.Type(bool, default=True)
     cache_dir = options.Type(str, default=".cache/lessonkit")
     ledger = options.Type(str, default="claims.md")
     install = options.Optional(options.Type(str))

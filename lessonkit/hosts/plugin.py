@@ -109,9 +109,8 @@ class LessonkitPlugin(BasePlugin[LessonkitConfig]):
         view = self._site.views.get(page.file.src_uri)
         if view and not is_notebook(page.file) and re.sub("\r\n?", "\n", markdown) != view.page.text:
             old = view.page  # which another plugin has edited since
-            verdict = judge_edited(
-                view.verdict, self.project.reader.markdown(old.path, markdown, old.first_line, old.notebook)
-            )
+            new = self.project.reader.markdown(old.path, markdown, old.first_line, old.notebook, {"strict": old.strict})
+            verdict = judge_edited(view.verdict, new)
             self._refuse(failure_reports([verdict]))
             view = self._site.views[view.uri] = self.project.view(verdict, page.file)
         self._slots.view = view

@@ -29,7 +29,7 @@ class Project:
         self.config, self.settings = config, run_settings(own, config)
         self.docs_dir = Path(config.docs_dir).resolve()
         self.cache = Cache(self.settings.cache_dir, fingerprint(self.settings.root, self.settings.cache_dir))
-        self.reader = Reader(self.settings.root, dialect_of(config), self.cache)
+        self.reader = Reader(self.settings.root, dialect_of(config), self.cache, own.strict)
 
     def read(self, file: File) -> Page:
         path = Path(os.path.relpath(self.docs_dir / file.src_uri, self.settings.root)).as_posix()
@@ -42,7 +42,7 @@ class Project:
             return self.reader.notebook(path, source)
         text, front_matter = meta.get_data(source)
         first_line = source.count("\n") - text.count("\n") + 1
-        return self.reader.markdown(path, text, first_line, front_matter.get("notebook"))
+        return self.reader.markdown(path, text, first_line, front_matter.get("notebook"), front_matter.get("lessonkit"))
 
     def check(self, pages: list[Page]) -> list[Verdict]:
         scheduler = Scheduler(self.settings, self.cache)

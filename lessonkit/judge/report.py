@@ -1,5 +1,7 @@
 """What a build says at its end."""
 
+from collections import Counter
+
 from lessonkit.model import Verdict, count
 
 
@@ -16,5 +18,7 @@ def summary(verdicts: list[Verdict], seconds: float) -> str:
     parts = [f"{count(len(runs) - cached - running, 'page')} run", f"{cached} cached"]
     parts += [f"{running} still running"] if running else []
     parts += [count(blocks, "block"), count(claims, "claim")]
+    lapses = Counter(lapse for verdict in verdicts for lapse in verdict.lapses)
+    parts += [count(number, noun) for noun, number in lapses.items()]
     parts += [count(failures, "failure")] if failures else []
     return f"lessonkit: {', '.join(parts)}, {seconds:.1f} s"

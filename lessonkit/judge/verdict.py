@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from lessonkit.common.maths import with_mathml
 from lessonkit.common.protocol import BLOCK_NAME
-from lessonkit.judge.numbers import agrees, is_constant_of
+from lessonkit.judge.numbers import agrees, is_constant_of, retyped, with_one_scale
 from lessonkit.judge.predictions import judge_predictions
-from lessonkit.model import Block, Error, Failure, Outcome, Output, Page, Run, Span, Verdict
+from lessonkit.model import Block, Correction, Error, Failure, Outcome, Output, Page, Run, Span, Typed, Verdict
 
 _GENERATED_SYNTAX = re.compile(r"\]`\{check\}|^[ >]*(```|~~~).*\bexec=", re.M)
 
@@ -17,6 +17,10 @@ def judge(page: Page, run: Run) -> Verdict:
     for node, outcome in zip(page.program, run.outcomes, strict=False):
         found = _of_block(verdict, node, outcome) if isinstance(node, Block) else _of_span(verdict, node, outcome)
         verdict.by_node[node.end] = list(found)
+    if not page.strict:
+        every = [*page.failures, *(failure for some in verdict.by_node.values() for failure in some)]
+        verdict.lapses = [failure.lapse for failure in every if failure.lapse]
+        verdict.by_node = {end: [each for each in some if not each.lapse] for end, some in verdict.by_node.items()}
     judge_predictions(verdict)
     return verdict
 
@@ -41,7 +45,9 @@ def _of_block(verdict: Verdict, block: Block, outcome: Outcome) -> Iterator[Fail
         return
     if "alt" not in block.options and any(output.media.startswith("image/") for output in outputs):
         where = "to the cell's metadata" if page.cells else "to the fence"
-        yield Failure(block.line, f'this block draws a figure: add alt="what it shows" {where}')
+        yield Failure(
+            block.line, f'this block draws a figure: add alt="what it shows" {where}', lapse="undescribed figure"
+        )
     yield from (Failure(block.line, fault) for fault in map(_cannot_show, outputs) if fault)
     printed = "".join(output.forms["text/plain"] for output in outputs if output.kind == "stream")
     if block.options.get("result") == "markdown" and _GENERATED_SYNTAX.search(printed):
@@ -72,9 +78,16 @@ def _cannot_show(output: Output) -> str | None:
 def _of_span(verdict: Verdict, span: Span, outcome: Outcome) -> Iterator[Failure]:
     if outcome.error:
         yield Failure(span.line, f"in `{{{span.kind}}} {span.expression}`: {_explained(outcome.error, verdict.page)}")
-    elif span.kind in ("check", "choice") and (fault := _fault(span, outcome)):
+    elif span.kind in ("check", "choice") and (fault := _fault(span, outcome, verdict.words(span))):
+        mended = [(typed, new) for typed, new in _retypings(span, outcome) if new]
+        corrections = [Correction(typed.offset, typed.text, new) for typed, new in mended if typed.offset is not None]
+        fault += f": type {' and '.join(new for _, new in mended)}" * bool(mended)
         found = "".join(f"\n{name} = {value}" for name, value in outcome.values.items())
-        yield Failure(span.line, f"{fault}\n[{verdict.words(span)}]`{{{span.kind}}} {span.expression}`{found}")
+        yield Failure(
+            span.line,
+            f"{fault}\n[{verdict.words(span)}]`{{{span.kind}}} {span.expression}`{found}",
+            corrections=corrections,
+        )
 
 
 def _blocks(page: Page) -> list[Block]:
@@ -91,7 +104,16 @@ def _explained(error: Error, page: Page) -> str:
     return "\n".join(lines + ([f"caused by {error.cause}"] if error.cause else []))
 
 
-def _fault(claim: Span, outcome: Outcome) -> str | None:
+def _retypings(claim: Span, outcome: Outcome) -> list[tuple[Typed, str | None]]:
+    """Each typed number that disagrees with its measurement, and what to type in its place."""
+    measured = [outcome.result] if isinstance(outcome.result, str) else outcome.pair
+    if claim.kind != "check" or not outcome.homes or len(claim.numbers) != len(measured):
+        return []
+    pairs = zip(with_one_scale(*claim.numbers) if outcome.pair else claim.numbers, measured, strict=True)
+    return [(typed, retyped(typed, value)) for typed, value in pairs if not agrees(typed, value)]
+
+
+def _fault(claim: Span, outcome: Outcome, words: str) -> str | None:
     numbers = claim.numbers
     if not outcome.homes:
         return "this claim cannot fail: its expression reads nothing from the page"
@@ -99,15 +121,21 @@ def _fault(claim: Span, outcome: Outcome) -> str | None:
         return (
             None if isinstance(outcome.result, bool) else f"a choice must give a Boolean, and this gives {outcome.text}"
         )
-    if outcome.result is None:
-        return f"a claim must give a number or a Boolean, and this gives {outcome.text}"
+    if outcome.string is not None:
+        is_same = words.casefold().split() == outcome.string.casefold().split()
+        return None if is_same else f"false claim: the page says {words!r}, and the code gives {outcome.text}"
+    if outcome.result is None and not (outcome.pair and numbers):
+        return f"a claim must give a number or a Boolean, a pair of numbers or a string, and this gives {outcome.text}"
     if outcome.result is False:
         return "false claim"
     if outcome.result is True:
         untested = [n.text for n in numbers if n.is_fine and not is_constant_of(n, claim.expression)]
         return f"nobody checked {untested[0]}: it is not a constant of this claim's expression" if untested else None
-    if len(numbers) != 1:
-        return f"this expression gives a number, so the brackets must hold exactly one, and they hold {len(numbers)}"
-    if not agrees(numbers[0], outcome.result):
-        return f"false claim: the page says {numbers[0].text}, and the code gives {outcome.text}"
+    gives, wanted, how_many = ("a pair", 2, "two") if outcome.pair else ("a number", 1, "one")
+    if len(numbers) != wanted:
+        return (
+            f"this expression gives {gives}, so the brackets must hold exactly {how_many}, and they hold {len(numbers)}"
+        )
+    if _retypings(claim, outcome):
+        return f"false claim: the page says {' and '.join(n.text for n in numbers)}, and the code gives {outcome.text}"
     return None

@@ -91,7 +91,7 @@ def read_header(header: str, delegated: Collection[str] = (), code: str = "") ->
                 raise BadHeader(f"unknown option '{key}': did you mean 'exec'?")
             if language and key in _OPTIONS and key not in FOR_ANY_FENCE:
                 raise BadHeader(f"'{key}' has no effect without exec=\"on\"")
-            if language and key not in FOR_ANY_FENCE and ("{" not in header or options[key] in ON):
+            if language and key.lower() in ("run", "eval", "evaluate") and options[key].lower() in ON:
                 raise BadHeader(_unknown("option", key, _OPTIONS))
         return None
     if not language:

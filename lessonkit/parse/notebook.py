@@ -4,8 +4,8 @@ import json
 import re
 
 
-def notebook_as_markdown(text: str) -> tuple[str, list[int], int, object]:
-    """The page, the line before each cell's first, the number of code cells, and its `notebook` setting."""
+def notebook_as_markdown(text: str) -> tuple[str, list[int], int, dict]:
+    """The page, the line before each cell's first, the number of code cells, and its settings."""
     notebook = json.loads(text)
     language = notebook["metadata"].get("kernelspec", {}).get("language", "python")
     if language.lower() != "python":
@@ -28,7 +28,7 @@ def notebook_as_markdown(text: str) -> tuple[str, list[int], int, object]:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
             lines += [f"{fence}python {_header(cell['metadata'])}", *source.split("\n"), fence]
         lines.append("")
-    return "\n".join(lines), starts, code_cells, notebook["metadata"].get("lessonkit", {}).get("notebook")
+    return "\n".join(lines), starts, code_cells, notebook["metadata"].get("lessonkit", {})
 
 
 def _header(metadata: dict) -> str:

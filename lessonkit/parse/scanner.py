@@ -14,7 +14,7 @@ from markdown import Markdown
 
 from lessonkit.common.maths import to_mathml
 from lessonkit.common.tags import RESERVED, TAG, number_of, numbers_in
-from lessonkit.model import Block, Failure, Page, Span
+from lessonkit.model import HOLE, Block, Failure, Page, Span
 from lessonkit.parse.candidates import Candidates, Inline, may_be_ours
 from lessonkit.parse.fences import BadHeader, Fence, listings, read_header
 from lessonkit.parse.leftovers import KINDS, MAY_HOLD_SOME, STRAY_HEADER, advice, leftovers
@@ -24,6 +24,7 @@ from lessonkit.parse.prose import Prose, Words
 SNIPPET = re.compile("-+8<-+")
 # Code and escaped dollars are matched only to be passed over. A dollar before a number or a value closes nothing.
 _FORMULA = re.compile(r"(`+).+?\1|\\\$|(\$(?![\s$])(?:`[^`]*`|[^$`])+?(?<!\s)\$(?![\d`\[])|\\\(.+?\\\))")
+_NOT_WORDS = re.compile(r"(`+).+?\1|\$[^\s$][^$]*(?<!\s)\$(?!\d)|\]\([^)]*\)|<[^>]*>|[*_]", re.S)
 _IN_MATHS = "a value or claim cannot go inside maths: close the formula before it"
 
 
@@ -145,7 +146,16 @@ class _Scan:
                 span.start = inline.bracket
                 shown, countable = (TAG.sub("", "".join(parts))[1:-1] for parts in (words.shown, words.countable))
                 span.words, span.numbers = " ".join(shown.split()), find_numbers(" ".join(countable.split()))
+                self.place_numbers(span)
             self.page.spans.append(span)
+
+    def place_numbers(self, span: Span) -> None:
+        """Where they stand in the page's text, unless markup runs through one."""
+        source = self.page.text[span.start + 1 : span.code_start - 1]
+        typed = find_numbers(_NOT_WORDS.sub(lambda match: HOLE * len(match[0]), source))
+        if [(n.text, n.digits) for n in typed] == [(n.text, n.digits) for n in span.numbers]:
+            for number, found in zip(span.numbers, typed, strict=True):
+                number.offset = span.start + 1 + found.start
 
     def group_choices(self, prose: Prose) -> None:
         loose = {span.code_start: span for span in self.page.spans if span.kind == "choice"}
@@ -211,7 +221,8 @@ class _Scan:
         ]
         for typed, offset in found + [(typed, None) for typed in sorted(unchecked - {text for text, _ in found})]:
             advice = f"make it a claim, [{typed}]`{{check}} expression`, or a value; put a setting in code or maths"
-            self.fail(offset or self.find(typed), f"nobody checked {typed}: {advice}; or mark it [{typed}]`{{given}}`")
+            message = f"nobody checked {typed}: {advice}; or mark it [{typed}]`{{given}}`"
+            self.page.failures.append(Failure(self.line(offset or self.find(typed)), message, lapse="unchecked number"))
 
 
 def _as_typed(options: dict[str, str]) -> str:

@@ -52,7 +52,7 @@ def status(view: View) -> str:
     if not verdict.run.finished:
         done = f"{len(verdict.run.outcomes)} of {len(view.page.steps)} steps done"
         items.append(f'<p class="lk-waiting">This page is still running ({done}). It will fill in by itself.</p>')
-    items += [f'<samp class="lk-failure">{escape(view.page.report(failure))}</samp>' for failure in view.page.failures]
+    items += [f'<samp class="lk-failure">{escape(view.page.report(failure))}</samp>' for failure in view.page.faults]
     for end, failures in verdict.by_node.items():
         headlines = (escape(view.page.report(failure).partition("\n")[0]) for failure in failures)
         items += [f'<a class="lk-failure" href="#failure-{end}">{headline}</a>' for headline in headlines]

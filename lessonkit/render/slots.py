@@ -48,8 +48,8 @@ class Slots(Extension):
 
 
 def _drop_idle_options(inputs: dict[str, str]) -> None:
-    """A block that is switched off goes on to SuperFences, which would choke on our options."""
-    if inputs.get("exec", "").lower() in OFF:
+    """A block that does not run goes on to SuperFences, which would choke on our options or another tool's."""
+    if inputs.get("exec", "off").lower() in OFF:
         for name in inputs.keys() - FOR_ANY_FENCE:
             del inputs[name]
 
