@@ -52,12 +52,11 @@ def pack(earlier, code):
 
 def run_elsewhere(code, payload, folder):
     """The browser's runner, in a process that has neither the page nor its folder nor its environment."""
-    script = "import json, os, runpy, sys; del os.environ['LESSONKIT_SEED']\n"
+    script = "import json, os, runpy, sys, numpy.random; del os.environ['LESSONKIT_SEED']\n"
     script += "print(runpy.run_path(sys.argv[1])['run'](*json.load(sys.stdin)) or '', end='')"
     command = [sys.executable, "-I", "-c", script, str(RUNNER)]
-    return subprocess.run(
-        command, input=json.dumps([code, vars(payload)]), cwd=folder, text=True, capture_output=True
-    ).stdout
+    message = json.dumps([code, vars(payload) | {"tests": None}])
+    return subprocess.check_output(command, input=message, cwd=folder, text=True)
 
 
 TRAVELS = {

@@ -59,7 +59,9 @@ def install(payload: dict[str, Any]) -> None:
 @contextmanager
 def leaving_no_trace() -> Iterator[None]:
     """Undo what code does to the libraries, which stay loaded: their attributes, settings and generators."""
-    attributes = [(vars(module), vars(module).copy()) for module in sys.modules.values() if hasattr(module, "__dict__")]
+    attributes = [
+        (vars(module), vars(module).copy()) for module in sys.modules.values() if isinstance(module, ModuleType)
+    ]
     depth = sys.getrecursionlimit()
     try:
         with warnings.catch_warnings():
