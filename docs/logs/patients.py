@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 from sklearn.datasets import make_classification, make_friedman1
-from study import Network, RegressionTrees, Trees
+from study import Network, RegressionTrees, Trees, trial
 from torch import nn
 
 from lessonkit.ml.data import mnist, mnist1d, starved_digits
@@ -93,3 +93,7 @@ HELD_OUT = {
     "Residual, table": Network(Residual, table, 0.003),
     "Boosted regression": RegressionTrees(),
 }
+
+if __name__ == "__main__":  # for whoever would move a threshold
+    runs = trial(FOR_TUNING, list(range(10)))
+    print(runs.groupby(["truth", "verdict"]).size().unstack(fill_value=0))
