@@ -50,11 +50,10 @@ def claim(expression: str, namespace: dict[str, Any], homes: Mapping[str, int]) 
     read = [node.id for node in seen if isinstance(node, ast.Name) and node.id in homes and node.id not in bound]
     outcome = Outcome(text=text, result=plain, values=values, homes={name: homes[name] for name in read})
     if isinstance(result, str):
-        outcome.string, outcome.text = result[:TEXT_LIMIT], brief(result)
+        outcome.string = result[:TEXT_LIMIT]
     elif isinstance(result, tuple | list) and len(result) == 2:
         ends = [end for end in map(scalar, result) if isinstance(end, str)]
-        if len(ends) == 2:
-            outcome.pair, outcome.text = ends, " and ".join(map(brief, result))
+        outcome.pair = ends if len(ends) == 2 else []
     if plain:
         with suppress(Exception):  # the page's objects may do anything when asked, and its verdict stands regardless
             outcome.findings = findings(tree.body, seen)
