@@ -96,7 +96,7 @@ def types(session: nox.Session) -> None:
 def browser(session: nox.Session) -> None:
     """Build the course, then drive it in Chromium and run its notebooks in a Jupyter kernel."""
     build_site(session)
-    run(session, "pytest", "-m", "browser", "-n", "2", *session.posargs)
+    run(session, "pytest", "-m", "browser", "-n", "2", *session.posargs, OMP_NUM_THREADS="1")
 
 
 @nox.session
