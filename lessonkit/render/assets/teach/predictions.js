@@ -17,8 +17,9 @@ export function enlivenPrediction(list, progress) {
   const results = resultsOf(list);
   const verdict = h("span", { role: "status" });
   const skip = h("button", { type: "button", class: "lk-quiet", onclick: () => (reveal(), focusOn(results[0])) }, "Skip, and show me");
-  const buttons = choices.map((choice) => {
+  const buttons = choices.map((choice, at) => {
     const button = h("button", { type: "button", onclick: () => commit(choice) });
+    if (choice.querySelector("math")) button.title = `Choice ${at + 1}`; // not every screen reader takes a name from maths
     choice.replaceWith(button);
     button.append(choice);
     return button;
