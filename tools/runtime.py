@@ -28,6 +28,7 @@ UNUSED = [
     r".*\.(pyi|pxd|pyx|h|c|a|in|ini|pc)|.*/RECORD",  # stubs, headers and the like
     r"numpy/(f2py|_pyinstaller|random/_examples)/.*|numpy/linalg/lapack_lite\..*",  # for building and packaging
     r"encodings/(cp(?!437|850|874|9\d\d|125\d)\d+|mac_(?!roman\.)\w+)\.py",  # of mainframes, DOS and old Macs
+    r"multiprocessing/.*",  # a browser cannot start a process
 ]
 
 GLYPHS = ",".join(
