@@ -41,6 +41,7 @@ def test_each_tool_has_a_plain_pytorch_loop(lesson):
     assert not re.search(r"lessonkit|Recipe|train_many|\brun\b", loop)
 
 
+@pytest.mark.slow
 def test_the_script_of_lesson_12_runs_by_itself(tmp_path):
     script = visible_blocks(12)[-1]
     assert len(script.splitlines()) < 80 and "lessonkit" not in script
