@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from lessonkit.common.tags import Edit, edited
 from lessonkit.model import Correction, Page, Verdict
 
 
@@ -14,18 +15,18 @@ def retype(verdict: Verdict, file: Path) -> list[str]:
     if not corrections:
         return []
     text = file.read_bytes().decode()
-    changes: list[str] = []
-    places = [(_place(text, page, correction), correction) for correction in corrections]
-    for at, correction in sorted(places, key=lambda pair: pair[0], reverse=True):
-        old, new = correction.old, correction.new
+    edits: list[Edit] = []
+    changes = []
+    for correction in corrections:
+        at, old, new = _place(text, page, correction), correction.old, correction.new
         if page.cells and not text.startswith(old, at):  # its JSON has escapes for all but ASCII
             old, new = (json.dumps(each)[1:-1] for each in (old, new))
         if at >= 0 and text.startswith(old, at):  # or else the file has been edited meanwhile
-            text = text[:at] + new + text[at + len(old) :]
+            edits.append((at, at + len(old), new))
             line = page.first_line + page.text.count("\n", 0, correction.start)
-            changes.insert(0, f"{page.place(line)}: {correction.old} is now {correction.new}")
-    if changes:
-        file.write_bytes(text.encode())
+            changes.append(f"{page.place(line)}: {correction.old} is now {correction.new}")
+    if edits:
+        file.write_bytes(edited(text, edits).encode())
     return changes
 
 

@@ -102,7 +102,8 @@ def _parts(given: str, choices: list[str]) -> list[str]:
 
 
 def _plainest(names: list[Name]) -> list[Name]:
-    return [name for name in names if len(name.words) == min(len(other.words) for other in names)]
+    fewest = min((len(name.words) for name in names), default=0)
+    return [name for name in names if len(name.words) == fewest]
 
 
 def _partners(losses: list[Name], names: list[Name]) -> list[Name]:
@@ -144,14 +145,13 @@ def _settle(table: Table, found: list[Name], names: list[Name]) -> tuple[list[Na
     if len({name.words for name in found}) == 1:  # such as `val_loss` and `val_loss_epoch`
         best = min(found, key=lambda name: "epoch" not in name.text.lower())
         return [best], _partners([best], names), ""
-    if len(found) == 2 and len({re.sub(r"\d", "", name.text) for name in found}) == 1 and not _partners(found, names):
+    are_numbered = len({re.sub(r"\d", "", name.text) for name in found}) == 1  # as folds and data sets are
+    partners = _partners(found, names)
+    if len(found) == 2 and are_numbered and not partners:
         first, second = sorted(found, key=lambda name: table.values(name.text)[-1])
         if not _partners([second], names):
             return [second], [first], f"Both are named as validation sets. Is {first.text}, the lower, for training?"
     starts = {re.split(r"[\W_]", name.text)[0].lower() for name in found}
-    are_numbered = len({re.sub(r"\d", "", name.text) for name in found}) == 1  # as folds and data sets are
-    if (
-        starts <= SETS["validation"] and not are_numbered and (partners := _partners(found, names))
-    ):  # the terms of one loss
+    if starts <= SETS["validation"] and not are_numbered and partners:  # the terms of one loss
         return found, partners, ""
     raise Ambiguous("several columns could be the validation loss", [name.text for name in found])

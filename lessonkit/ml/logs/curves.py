@@ -75,16 +75,16 @@ def _follow_counters(
         moments = moments * len(rows) + np.unique(cells[rows], return_inverse=True)[1]
     moments = np.unique(moments, return_inverse=True)[1]
     changes, checks = np.diff(moments), validated[rows]
-    back = changes < 0
-    if (changes[checks[1:] & checks[:-1]] != 0).sum() > (checks[1:] & checks[:-1]).sum() / 2:
-        back |= (changes == 0) & checks[1:] & checks[:-1] & (moments[1:] == 0)  # after a run of one epoch
+    back, between_checks = changes < 0, checks[1:] & checks[:-1]
+    if (changes[between_checks] != 0).sum() > between_checks.sum() / 2:
+        back |= (changes == 0) & between_checks & (moments[1:] == 0)  # after a run of one epoch
     starts = np.flatnonzero(back) + 1
     first_check = moments[checks].min() if checks.any() else 0
-    runs = 1 + int((moments[starts] <= first_check).sum())
+    is_new_run = moments[starts] <= first_check
     resumed_at = np.full(len(rows), np.inf)
-    resumed_at[starts - 1] = np.where(moments[starts] <= first_check, 0, moments[starts])
+    resumed_at[starts - 1] = np.where(is_new_run, 0, moments[starts])
     keep = moments < np.minimum.accumulate(resumed_at[::-1])[::-1]
-    return rows[keep], moments[keep], runs
+    return rows[keep], moments[keep], 1 + int(is_new_run.sum())
 
 
 def _ends_badly(values: np.ndarray) -> bool:
