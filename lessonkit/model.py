@@ -1,6 +1,8 @@
 """The records that pass between the steps: a page as it was written, a run of it, and what was found wrong."""
 
+import posixpath
 import re
+import shlex
 import textwrap
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -115,6 +117,8 @@ class Step:
     raises: str = ""
     portable: bool = False
     starter: str | None = None  # of an exercise, followed by its tests
+    given: str = ""  # code that binds what it reads from other pages
+    shares: list[str] = field(default_factory=list)  # names that other pages may read
 
 
 @dataclass
@@ -130,6 +134,7 @@ class Page:
     quoted: list[str] = field(default_factory=list)  # code spans that show our syntax on purpose
     notebook: bool | None = None  # whether the author asked for a download, or against one
     strict: bool = True
+    given: dict[str, str] = field(default_factory=dict)  # for each page that it reads, code that binds what that shares
 
     @cached_property
     def program(self) -> list[Block | Span]:
@@ -143,7 +148,32 @@ class Page:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return [_step(node) for node in self.program]
+        return [self._step(node) for node in self.program]
+
+    def _step(self, node: Block | Span) -> Step:
+        if isinstance(node, Span):
+            return Step(node.kind, node.expression)
+        kind = "doctest" if node.language == "pycon" else "block"
+        step = Step(kind, node.code, node.options.get("raises", ""), "try" in node.options)
+        step.given, step.shares = self.given_to(node), node.options.get("share", "").split()
+        if node.exercise:
+            step.code, step.starter = node.exercise.whole, f"{node.exercise.starter}\n{node.exercise.tests}"
+        return step
+
+    @cached_property
+    def reads(self) -> list[tuple[Block, str]]:
+        """Each block that reads another page, with that page's path."""
+        folder = posixpath.dirname(self.path)
+        named = [(block, name) for block in self.blocks for name in shlex.split(block.options.get("read", ""))]
+        return [(block, posixpath.normpath(posixpath.join(folder, name))) for block, name in named]
+
+    @property
+    def sources(self) -> list[str]:
+        """The pages that must run before it can."""
+        return [source for _, source in self.reads] if self.program else []
+
+    def given_to(self, block: Block) -> str:
+        return "\n".join(self.given.get(source, "") for reader, source in self.reads if reader is block)
 
     @property
     def faults(self) -> list[Failure]:
@@ -170,16 +200,6 @@ class Page:
             return f"{self.path}:{line}"
         cell = max(bisect_right(self.cells, line), 1)
         return f"{self.path}:cell {cell}:{max(line - self.cells[cell - 1], 1)}"
-
-
-def _step(node: Block | Span) -> Step:
-    if isinstance(node, Span):
-        return Step(node.kind, node.expression)
-    kind = "doctest" if node.language == "pycon" else "block"
-    step = Step(kind, node.code, node.options.get("raises", ""), "try" in node.options)
-    if node.exercise:
-        step.code, step.starter = node.exercise.whole, f"{node.exercise.starter}\n{node.exercise.tests}"
-    return step
 
 
 @dataclass
@@ -274,6 +294,7 @@ class Outcome:
     values: dict[str, str] = field(default_factory=dict)  # of the parts of a claim
     findings: list[Finding] = field(default_factory=list)
     homes: dict[str, int] = field(default_factory=dict)  # the block that made each of the page's names in a claim
+    shared: dict[str, str] = field(default_factory=dict)  # the values that a block shares, as Python
 
 
 class Fact(NamedTuple):

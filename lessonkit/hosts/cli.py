@@ -3,7 +3,6 @@
 import argparse
 import io
 import logging
-import os
 import sys
 import tempfile
 import time
@@ -65,12 +64,12 @@ def _check(names: list[str], config: MkDocsConfig, fresh: bool, update: bool) ->
     chosen = (
         {file.src_uri: file for name in names for file in _named(name, files, project)}.values() if names else files
     )
-    verdicts = project.check([project.read(file) for file in chosen])
+    verdicts = project.check(project.with_sources(chosen))
     if update:
         changes = [line for each in verdicts for line in retype(each, project.settings.root / each.page.path)]
         print(*changes or ["There is no number to retype."], sep="\n")
         project.cache.fresh = False
-        verdicts = project.check([project.read(file) for file in chosen]) if changes else verdicts
+        verdicts = project.check(project.with_sources(chosen)) if changes else verdicts
     reports = failure_reports(verdicts)
     print(*reports, summary(verdicts, time.monotonic() - began), sep="\n")
     return 1 if reports else 0
@@ -83,5 +82,5 @@ def _named(name: str, files: list[File], project: Project) -> list[File]:
         if found := [file for file in files if (project.docs_dir / file.src_uri).resolve().is_relative_to(path)]:
             return found
     if Path(name).is_file() and Path(name).suffix in (".md", ".markdown", ".ipynb"):
-        return [File(os.path.relpath(Path(name).resolve(), project.docs_dir), str(project.docs_dir), "", True)]
+        return [project.file_at(Path(name).resolve())]
     raise MkDocsException(f"{name} is not a page of this site, nor a Markdown file or a notebook")

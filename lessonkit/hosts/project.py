@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -44,14 +45,27 @@ class Project:
         first_line = source.count("\n") - text.count("\n") + 1
         return self.reader.markdown(path, text, first_line, front_matter.get("notebook"), front_matter.get("lessonkit"))
 
+    def with_sources(self, files: Iterable[File]) -> list[Page]:
+        """Some of the site's pages, and then those whose results they read."""
+        pages = [self.read(file) for file in files]
+        for page in pages:  # which grows
+            for path in (self.settings.root / source for source in page.sources):
+                if path.is_file() and not any(self.settings.root / each.path == path for each in pages):
+                    pages.append(self.read(self.file_at(path)))
+        return pages
+
+    def file_at(self, path: Path) -> File:
+        """It need not be in the site."""
+        return File(os.path.relpath(path, self.docs_dir), str(self.docs_dir), "", True)
+
     def check(self, pages: list[Page]) -> list[Verdict]:
         scheduler = Scheduler(self.settings, self.cache)
         try:
-            runs = scheduler.run(pages)
+            results = scheduler.run(pages)
         finally:
             scheduler.close()
         self.cache.prune()
-        return list(map(judge, pages, runs))
+        return [judge(page, run) for page, run in results]
 
     def view(self, verdict: Verdict, file: File) -> View:
         memo = Memo(self.cache, verdict.page.path, self.reader.dialect_key)

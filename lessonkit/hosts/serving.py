@@ -42,9 +42,9 @@ class Serving:
         if not self._live:
             self._live = Live(Scheduler(project.settings, project.cache, checkpoints=True), self._rebuild)
         self._live.also_watch = project.reader.included
-        runs = self._live.update(pages)
+        results = self._live.update(pages)
         project.cache.prune()
-        return list(map(judge, pages, runs))
+        return [judge(page, run) for page, run in results]
 
     def built(self) -> None:
         if self._live:

@@ -27,6 +27,7 @@ def judge(page: Page, run: Run) -> Verdict:
 
 def judge_edited(earlier: Verdict, page: Page) -> Verdict:
     """For a page that another plugin has edited since it ran. That may change its words, but not its code."""
+    page.given = earlier.page.given
     if page.steps == earlier.page.steps or not page.program:
         return judge(page, earlier.run)
     new = [node for node, step in zip(page.program, page.steps, strict=True) if step not in earlier.page.steps]

@@ -21,6 +21,8 @@ _SHAPES = {
     "raises": (r"[^\W\d][\w.]*", 'an exception\'s name, such as "ValueError"'),
     "tabs": (r".+\|.+", 'two titles, such as "Code|Result"'),
     "include": (r".+\.py(::[\w.]+)?", '"path/to/file.py::name"'),
+    "share": (r"[^\W\d]\w*( +[^\W\d]\w*)*", 'names, such as "scores times"'),
+    "read": (r"(('[^']+'|[^\s'\"\\]+)( +|$))+", "pages, such as \"first.md 'a second.md'\""),
 }
 _OPTIONS = [*_CHOICES, *_SHAPES]
 _WORD = re.compile(r"""([^\s={}"',]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s{}"']*)))?|([^\s{},])""")

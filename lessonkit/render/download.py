@@ -53,6 +53,9 @@ def notebook(view: View, beginning: Beginning, locate: Callable[[str], tuple[str
         if is_answer and view.page.sets_tasks and not key:
             continue
         if isinstance(part, Block):
+            if given := view.page.given_to(part):
+                cells.append(_cell("code", f"# Results from {part.options['read']}\n{given}", outputs=[]))
+                cells[-1]["metadata"]["jupyter"] = {"source_hidden": True}
             cells += (
                 _exercise_cells(view, part, key) if part.exercise else _code_cells(view, part, is_answer and not key)
             )

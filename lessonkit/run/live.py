@@ -11,6 +11,7 @@ from lessonkit.common.dependencies import World
 from lessonkit.model import Page, Run
 from lessonkit.run.job import Job
 from lessonkit.run.scheduler import Scheduler
+from lessonkit.run.sharing import Result, in_order, supplied
 
 PATIENCE = 0.6  # seconds to wait for an edited page, before showing it unfinished
 ECHO = 2.0  # seconds after a run in which a changed file may be that run's own doing
@@ -23,6 +24,7 @@ class _Entry:
     run: Run
     job: Job | None = None
     warming: Job | None = None  # a run of a cached page, whose outcomes nobody waits for
+    held: bool = False  # until the pages that it reads have run
 
 
 class Live:
@@ -45,7 +47,7 @@ class Live:
         scheduler.on_finish = self._finished
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def update(self, pages: list[Page]) -> list[Run]:
+    def update(self, pages: list[Page]) -> list[Result]:
         """Start what needs to run, and return each page's run as far as it has got."""
         with self._lock:
             texts = {path: entry.page.text for path, entry in self._entries.items()}
@@ -67,9 +69,9 @@ class Live:
         """The author has turned to this page. If it came from the cache, make its checkpoints in good time."""
         with self._lock:
             entry, checkpoints = self._entries.get(path), self.scheduler.checkpoints
-            if not (entry and checkpoints) or entry.job or entry.warming or entry.run.written or checkpoints.has(path):
+            if not (entry and checkpoints) or entry.job or entry.warming or entry.held or checkpoints.has(path):
                 return
-            if entry.page.steps and (self.scheduler.seconds(entry.page) or 0) > WORTH_WARMING:
+            if entry.page.steps and not entry.run.written and (self.scheduler.seconds(entry.page) or 0) > WORTH_WARMING:
                 (entry.warming,) = self.scheduler.submit([entry.page])
 
     def built(self) -> None:
@@ -80,7 +82,10 @@ class Live:
     def _renew(self, pages: list[Page], edited: set[str], authored: bool) -> list[Job]:
         world, before = self.scheduler.world(), self._entries
         self._entries, to_run = {}, []
-        for page in pages:
+        for written in in_order(pages):
+            if not (page := supplied(written, self._results(written.sources))):
+                self._entries[written.path] = _Entry(written, Run(), held=True)
+                continue
             old = before.get(page.path)
             doubtful = old and ((old.run.unseen and authored) or (old.run.failed and page.path in edited))
             if old and not doubtful and old.page.steps == page.steps and not _is_stale(old, before, world, authored):
@@ -97,12 +102,15 @@ class Live:
         self._entries |= {job.page.path: _Entry(job.page, job.run, job) for job in started}
         return started
 
-    def _hand_out(self, path: str) -> Run:
+    def _results(self, paths: list[str]) -> dict[str, Result]:
+        return {path: (entry.page, entry.run) for path in paths if (entry := self._entries.get(path))}
+
+    def _hand_out(self, path: str) -> Result:
         """A copy, which holds still while the site is built from it."""
         run = self._entries[path].run
         copy = self._shown[path] = replace(run, finished=run.finished, outcomes=list(run.outcomes))  # in that order
         run.cached |= copy.finished  # later builds did not run it
-        return copy
+        return self._entries[path].page, copy
 
     def close(self) -> None:
         self._closed = True
@@ -142,6 +150,8 @@ class Live:
             shown = self._shown[path]
             further = path in self._edited and len(entry.run.outcomes) > len(shown.outcomes)
             if entry.run.finished != shown.finished or (further and time.monotonic() - self._last_update > ECHO):
+                return True
+            if entry.held and supplied(entry.page, self._results(entry.page.sources)):
                 return True
         return False
 

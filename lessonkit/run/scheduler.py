@@ -16,6 +16,7 @@ from lessonkit.run.installation import libraries, worker_environment
 from lessonkit.run.job import Job
 from lessonkit.run.launcher import Launcher
 from lessonkit.run.settings import Settings
+from lessonkit.run.sharing import Result, in_order, supplied
 
 log = logging.getLogger("mkdocs.plugins.lessonkit")
 
@@ -28,23 +29,34 @@ class Scheduler:
         self.environ = worker_environment()
         self.checkpoints = Checkpoints(settings.memory * 10**6 // 2) if checkpoints and settings.fork else None
         self.on_finish: Callable[[Job], None] = lambda job: None
+        self.awaited: set[str] = set()  # the pages that others read
         self._launcher = Launcher(settings.root, self.environ, settings.fork)
         self._waiting: list[Job] = []
         self._running: list[Job] = []
         self._lock = threading.RLock()
-        self._closed = threading.Event()
+        self._closed, self._news = threading.Event(), threading.Event()
         self._finished, self._last_logged = 0, time.monotonic()
         threading.Thread(target=self._keep_time, daemon=True).start()
 
-    def run(self, pages: list[Page]) -> list[Run]:
-        world = self.world()
-        runs = {page.path: self.stored(page, world) for page in pages}
-        jobs = self.submit([page for page in pages if not runs[page.path]])
-        for job in jobs:
-            while not job.over.wait(0.2):  # in slices, or Ctrl-C would go unheard on Windows
-                pass
-        runs |= {job.page.path: job.run for job in jobs}
-        return [run for run in runs.values() if run]
+    def run(self, pages: list[Page]) -> list[Result]:
+        results: dict[str, Result] = {}
+        waiting, jobs = in_order(pages), []
+        self.awaited = {source for page in waiting for source in page.sources}
+        while waiting or not all(job.over.is_set() for job in jobs):
+            self._news.clear()
+            world, to_run = self.world(), []
+            for page in list(waiting):
+                if ready := supplied(page, results):
+                    waiting.remove(page)
+                    if run := self.stored(ready, world):
+                        results[page.path] = ready, run
+                    else:
+                        to_run.append(ready)
+            jobs += self.submit(to_run)
+            results |= {job.page.path: (job.page, job.run) for job in jobs}
+            if not all(job.over.is_set() for job in jobs):
+                self._news.wait(0.2)  # in slices, or Ctrl-C would go unheard on Windows
+        return [results[page.path] for page in pages]
 
     def world(self) -> World:
         return World(str(self.settings.root), self.environ)
@@ -95,10 +107,10 @@ class Scheduler:
         for job in running:
             job.over.wait(0.5)
 
-    def _expected_cost(self, job: Job) -> tuple[float, int, int]:
-        """A page never timed may be the slowest of all; among those, guess from libraries and length."""
+    def _expected_cost(self, job: Job) -> tuple[float, bool, int, int]:
+        """A page never timed may be the slowest of all; among those, start with any that others wait for."""
         length = sum(len(step.code) for step in job.page.steps)
-        return self.seconds(job.page) or float("inf"), len(job.needs.preload), length
+        return self.seconds(job.page) or float("inf"), job.page.path in self.awaited, len(job.needs.preload), length
 
     def _fill(self, spare: int = 0) -> None:
         while self._waiting and sum(not job.cancelled for job in self._running) < self.settings.jobs + spare:
@@ -129,6 +141,7 @@ class Scheduler:
             if run.finished:
                 self._announce(job, seconds)
         job.over.set()
+        self._news.set()
         self.on_finish(job)
 
     def _record(self, job: Job, seconds: float | None) -> None:

@@ -25,6 +25,7 @@ from lessonkit.worker.observer import Observer
 from lessonkit.worker.portable import NotPortable, travelling
 from lessonkit.worker.preloaded import Preloaded
 from lessonkit.worker.rehearsal import fault_of_starter
+from lessonkit.worker.sharing import NotShareable, shared
 from lessonkit.worker.shell import Shell
 
 WORTH_A_CHECKPOINT = 0.3  # seconds of work since the last one
@@ -106,15 +107,21 @@ class PageRunner:
                 return expressions.claim(step.code, self.namespace, self.homes())
             self.homes()
             self.blocks += 1
-            if step.kind == "block":
-                return self.block(step)
-            outcome = doctests.check(step.code, "block", self.namespace)
-            figures.show_open_figures()
+            exec(step.given, self.namespace)
+            outcome = self.block(step) if step.kind == "block" else self.doctest(step)
+            outcome.shared = {} if outcome.error else shared(step.shares, self.namespace)
             return outcome
+        except NotShareable as refusal:
+            return Outcome(error=Error(str(refusal)))
         except NotPortable as refusal:
             return Outcome(error=Error(f'this try="on" block could not run in the browser: {refusal}'))
         except BaseException as error:
             return Outcome(error=explain(error, ""))
+
+    def doctest(self, step: Step) -> Outcome:
+        outcome = doctests.check(step.code, "block", self.namespace)
+        figures.show_open_figures()
+        return outcome
 
     def block(self, step: Step) -> Outcome:
         name, threads = f"<block {self.blocks}>", set(threading.enumerate())
