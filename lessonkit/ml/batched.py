@@ -1,6 +1,6 @@
 """Train many runs at once. A small model spends its time in overheads, and a stack of them pays those only once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -82,20 +82,15 @@ def _room(run: Run) -> int:
 
 def _train_together(runs: list[Run], advance: Callable[[int], object]) -> None:
     recipe, stack = runs[0].recipe, Stack(runs)
-    optimiser = make_optimiser([], stack.weights + stack.biases, recipe)  # the stack applies each run's own decay
-    loaders = [Batches(run) for run in runs]
+    optimiser = make_optimiser([], [stack.parameters], recipe)  # the stack applies each run's own decay
+    dealer = _Dealer(runs)
     measure_all = _measurer(stack, runs)
     active = list(range(len(runs)))  # the runs that have not stopped early
-    same_every_epoch = recipe.batch_size is None and recipe.augment is None
-    kept: list[tuple[torch.Tensor, torch.Tensor]] = []
 
     for epoch in range(1, recipe.epochs + 1):
         for group in optimiser.param_groups:
             group["lr"] = recipe.lr_at(epoch)
-        batches = map(_join, zip(*(loaders[i] for i in active), strict=True))
-        if same_every_epoch and not (kept and len(kept[0][0]) == len(active)):
-            kept = list(batches)
-        for x, targets in kept or batches:
+        for x, targets in dealer.epoch(active):
             stack.find_gradients(x, targets, active)
             stack.penalise(recipe.lr_at(epoch))
             optimiser.step()
@@ -111,6 +106,33 @@ def _train_together(runs: list[Run], advance: Callable[[int], object]) -> None:
         for parameter in run.model.parameters():
             parameter.data = parameter.data.clone()  # part company with the stack
         run.finish()
+
+
+class _Dealer:
+    """The batches of several runs, each as (runs, features, rows) and (runs, classes, rows)."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.loaders = [Batches(run) for run in runs]
+        self.active: list[int] = []
+
+    def epoch(self, active: list[int]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        loaders = [self.loaders[i] for i in active]
+        if loaders[0].augment:
+            yield from map(_join, zip(*loaders, strict=True))
+            return
+        if active != self.active:
+            self.active = list(active)
+            self.x = torch.from_numpy(np.array([loader.x for loader in loaders]))  # (runs, rows, features)
+            self.targets = torch.from_numpy(np.array([loader.targets for loader in loaders]))
+        count, starts = len(loaders[0].x), loaders[0].starts
+        if loaders[0].size >= count:
+            yield self.x.mT, self.targets.mT.contiguous()
+            return
+        orders = np.array([loader.order() + i * count for i, loader in enumerate(loaders)])
+        for rows in np.split(orders, starts[1:], axis=1):
+            index = torch.from_numpy(rows.ravel())
+            x, targets = (part.flatten(0, 1).index_select(0, index) for part in (self.x, self.targets))
+            yield x.view(*rows.shape, -1).mT, targets.view(*rows.shape, -1).mT.contiguous()
 
 
 def _join(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[torch.Tensor, torch.Tensor]:
@@ -129,7 +151,7 @@ def _measurer(stack: Stack, runs: list[Run]) -> Callable[[list[int]], list[dict[
 
 @torch.no_grad()
 def _measure_together(stack: Stack, runs: list[Run], watched: dict, active: list[int]) -> list[dict[str, float]]:
-    columns = {"weight_norm": torch.stack([w.square().sum(dim=(1, 2)) for w in stack.weights]).sum(0).sqrt()[active]}
+    columns = {"weight_norm": torch.stack([w.square().sum(dim=(1, 2)) for w, _ in stack.layers]).sum(0).sqrt()[active]}
     for name, (x, y) in watched.items():
         if len(active) < len(runs):
             x, y = x[active], y[active]

@@ -1,7 +1,9 @@
-"""Many classifiers of one shape, stacked so that one matrix product serves them all."""
+"""Many classifiers of one shape, stacked so that one matrix product serves them all.
+
+Their gradients are worked out by hand, as in lesson 2: for such small models, autograd's bookkeeping is dear.
+"""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
@@ -10,40 +12,19 @@ from torch import nn
 from lessonkit.ml.classifier import ROWS
 from lessonkit.ml.runs import Run
 
+Layer = tuple[torch.Tensor, torch.Tensor]  # weights (runs, units, inputs) and biases (runs, units, 1)
 
-class Tanh(torch.autograd.Function):
-    """tanh by way of NumPy, which on some CPUs is ten times as fast as PyTorch."""
+_aten = torch.ops.aten
 
-    @staticmethod
-    def forward(ctx: Any, z: torch.Tensor) -> torch.Tensor:
-        h = torch.from_numpy(np.tanh(z.detach().numpy()))
-        ctx.save_for_backward(h)
-        return h
-
-    @staticmethod
-    def backward(ctx: Any, blame: torch.Tensor) -> torch.Tensor:
-        return torch.ops.aten.tanh_backward(blame, *ctx.saved_tensors)
-
-
-class _FirstLayer(torch.autograd.Function):
-    """`b + w @ x`, whose weight gradient is found transposed: over many rows, BLAS does that up to twice as fast."""
-
-    @staticmethod
-    def forward(ctx: Any, b: torch.Tensor, w: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
-        ctx.save_for_backward(x)
-        return torch.baddbmm(b, w, x)
-
-    @staticmethod
-    def backward(ctx: Any, *blames: torch.Tensor) -> tuple:
-        (blame,), (x,) = blames, ctx.saved_tensors
-        return blame.sum(dim=2, keepdim=True), (x @ blame.mT).mT, None
-
-
-ACTIVATIONS: dict[str, Callable] = {
-    "relu": torch.relu_,
-    "tanh": Tanh.apply,
-    "sigmoid": torch.sigmoid_,
-    "linear": lambda z: z,
+# Each activation, in place, and how blame passes back through it, given its output.
+ACTIVATIONS: dict[str, tuple[Callable, Callable]] = {
+    "relu": (torch.relu_, lambda blame, h: _aten.threshold_backward.grad_input(blame, h, 0, grad_input=blame)),
+    "tanh": (  # PyTorch's sigmoid is several times as fast as its tanh
+        lambda z: z.add_(z).sigmoid_().sub_(0.5).mul_(2),
+        lambda blame, h: _aten.tanh_backward.grad_input(blame, h, grad_input=blame),
+    ),
+    "sigmoid": (torch.sigmoid_, lambda blame, h: _aten.sigmoid_backward.grad_input(blame, h, grad_input=blame)),
+    "linear": (lambda z: z, lambda blame, h: blame),
 }
 
 
@@ -58,55 +39,70 @@ class Stack:
         self.dropout = np.array([[run.recipe.dropout] for run in runs], np.float32)
         self.l1, self.decay, self.smoothing = (_strengths(runs, name) for name in ("l1", "decay", "smoothing"))
         self.rngs = [np.random.SFC64(run.seed) for run in runs]  # a run's dropout does not depend on its neighbours
-        self.weights: list[torch.Tensor] = []  # each (runs, units, inputs)
-        self.biases: list[torch.Tensor] = []  # each (runs, units, 1)
         models = [[layer for layer in run.model.modules() if isinstance(layer, nn.Linear)] for run in runs]
-        for layers in zip(*models, strict=True):
-            w = torch.stack([layer.weight.detach() for layer in layers])
-            b = torch.stack([layer.bias.detach() for layer in layers])[:, :, None]
-            for i, layer in enumerate(layers):
-                layer.weight.data, layer.bias.data = w[i], b[i, :, 0]
-            self.weights.append(w.requires_grad_())
-            self.biases.append(b.requires_grad_())
+        self.parameters = torch.empty(len(runs) * sum(p.numel() for p in runs[0].model.parameters()))
+        self.parameters.grad = torch.zeros_like(self.parameters)
+        self.layers = _as_layers(self.parameters, len(runs), models[0])
+        self.gradients = _as_layers(self.parameters.grad, len(runs), models[0])
+        for i, model in enumerate(models):
+            for layer, (w, b) in zip(model, self.layers, strict=True):
+                layer.weight.data, layer.bias.data = w[i].copy_(layer.weight.data), b[i, :, 0].copy_(layer.bias.data)
 
     def logits(self, x: torch.Tensor, active: list[int], training: bool) -> torch.Tensor:
         """From inputs of shape (active runs, features, rows) to logits of shape (active runs, classes, rows)."""
-        layers = list(zip(self.weights, self.biases, strict=True))
-        if len(active) < len(self.rngs):
-            index = torch.tensor(active)
-            layers = [(w.index_select(0, index), b.index_select(0, index)) for w, b in layers]
-        (w, b), *others = layers
-        z = _FirstLayer.apply(b, w, x) if x.shape[2] > 128 else torch.baddbmm(b, w, x)
-        for w, b in others:
-            h = ACTIVATIONS[self.recipe.activation](z)
-            if training and self.recipe.dropout:
-                h = h * self._mask(active, h[0].numel()).view(h.shape)
-            z = torch.baddbmm(b, w, h)  # b + w @ h, for each run
-        return z
+        return self._forward(self._layers_of(active), x, active, training)[0]
 
     def find_gradients(self, x: torch.Tensor, targets: torch.Tensor, active: list[int]) -> None:
         """Give each model the gradient of its own mean loss on this batch."""
-        for parameter in self.weights + self.biases:
-            parameter.grad = None
         if self.smoothing is not None:
             targets = targets + self.smoothing[active] * (1 / self.classes - targets)
-        for piece, wanted in zip(x.split(ROWS, dim=2), targets.split(ROWS, dim=2), strict=True):
-            outputs = self.logits(piece, active, training=True)
+        layers = self._layers_of(active)
+        _, pass_back = ACTIVATIONS[self.recipe.activation]
+        found = self.gradients if layers is self.layers else [(w.clone(), b.clone()) for w, b in layers]
+        for start in range(0, x.shape[2], ROWS):
+            piece, wanted = x[:, :, start : start + ROWS], targets[:, :, start : start + ROWS]
+            outputs, inputs, hidden, masks = self._forward(layers, piece, active, training=True)
             # The cross-entropy's slope is the error in the probabilities, and a squared error's is twice the error.
-            blame = outputs.detach().softmax(dim=1) - wanted if self.classes else 2 * (outputs.detach() - wanted)
-            outputs.backward(blame / x.shape[2])
+            blame = outputs.softmax(dim=1) if self.classes else outputs
+            blame.sub_(wanted).mul_((1 if self.classes else 2) / x.shape[2])
+            for i in reversed(range(len(layers))):
+                if start:
+                    found[i][0].baddbmm_(blame, inputs[i].mT)
+                    found[i][1].add_(blame.sum(dim=2, keepdim=True))
+                else:
+                    torch.bmm(blame, inputs[i].mT, out=found[i][0])
+                    torch.sum(blame, dim=2, keepdim=True, out=found[i][1])
+                if i:
+                    blame = pass_back(torch.bmm(layers[i][0].mT, blame), hidden[i - 1])
+                    blame = blame.mul_(masks[i - 1]) if masks else blame
+        if found is not self.gradients:
+            for (w, b), (some_w, some_b) in zip(self.gradients, found, strict=True):
+                w.zero_()[active], b.zero_()[active] = some_w, some_b
 
-    @torch.no_grad()
     def penalise(self, lr: float) -> None:
         """Apply each run's L1 and decay, as its own optimiser would just before a step."""
-        for w in self.weights:
-            assert w.grad is not None
+        for (w, _), (gradient, _) in zip(self.layers, self.gradients, strict=True):
             if self.l1 is not None:
-                w.grad.addcmul_(w.sign(), self.l1)
+                gradient.addcmul_(w.sign(), self.l1)
             if self.decay is not None and self.recipe.optimiser == "adamw":
                 w.mul_(1 - lr * self.decay)
             elif self.decay is not None:
-                w.grad.addcmul_(w, self.decay)
+                gradient.addcmul_(w, self.decay)
+
+    def _layers_of(self, active: list[int]) -> list[Layer]:
+        return self.layers if len(active) == len(self.rngs) else [(w[active], b[active]) for w, b in self.layers]
+
+    def _forward(self, layers: list[Layer], x: torch.Tensor, active: list[int], training: bool) -> tuple:
+        """The logits, each layer's inputs, each hidden layer's outputs, and dropout's masks."""
+        activate, _ = ACTIVATIONS[self.recipe.activation]
+        inputs, hidden, masks = [x], [], []
+        for w, b in layers[:-1]:
+            hidden.append(h := activate(torch.bmm(w, inputs[-1]).add_(b)))
+            if training and self.recipe.dropout:
+                masks.append(self._mask(active, h[0].numel()).view(h.shape))
+            inputs.append(h * masks[-1] if masks else h)
+        w, b = layers[-1]
+        return torch.bmm(w, inputs[-1]).add_(b), inputs, hidden, masks
 
     def _mask(self, active: list[int], size: int) -> torch.Tensor:
         # Random numbers are most of dropout's cost, so cut each 64-bit draw into four.
@@ -115,6 +111,14 @@ class Stack:
         mask = (draws >= (rate * 2**16).astype(np.uint16)).astype(np.float32)
         mask *= 1 / (1 - rate)
         return torch.from_numpy(mask)
+
+
+def _as_layers(flat: torch.Tensor, runs: int, like: list[nn.Linear]) -> list[Layer]:
+    """Views of one flat tensor, which an optimiser can step through in one call."""
+    shapes = [(runs, layer.out_features, width) for layer in like for width in (layer.in_features, 1)]
+    pieces = flat.split([int(np.prod(shape)) for shape in shapes])
+    views = [piece.view(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+    return list(zip(views[::2], views[1::2], strict=True))
 
 
 def _strengths(runs: list[Run], setting: str) -> torch.Tensor | None:

@@ -38,11 +38,14 @@ class Batches:
         # Two generators, so that augmenting leaves the order of the rows alone.
         self.order_rng, self.augment_rng = np.random.default_rng(run.seed).spawn(2)
 
+    def order(self) -> np.ndarray:
+        """The row numbers of the next epoch."""
+        count = len(self.x)
+        return self.order_rng.permutation(count) if self.size < count else np.arange(count)
+
     def rows(self) -> list[np.ndarray]:
         """The row numbers of each batch of the next epoch."""
-        count = len(self.x)
-        order = self.order_rng.permutation(count) if self.size < count else np.arange(count)
-        return np.split(order, self.starts[1:])
+        return np.split(self.order(), self.starts[1:])
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for rows in self.rows():
