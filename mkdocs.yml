@@ -77,15 +77,25 @@ nav:
       - lessons/13-diagnose.md
       - lessons/14-leakage.md
       - lessons/15-double-descent.md
+  - Real models:
+      - lessons/16-bias-and-variance.md
+      - lessons/17-implicit.md
+      - lessons/18-architecture.md
+      - lessons/19-tables.md
+      - lessons/20-fine-tuning.md
+      - lessons/21-language-models.md
+  - What to take away:
+      - transfer.md
+      - guide.md
+      - capstone.md
   - Hands on:
       - logs/index.md
-      - capstone.md
       - playground/index.md
       - playground/tour.md
       - lab.ipynb
       - compare.md
   - Reference:
-      - guide.md
+      - tools.md
       - logs/accuracy.md
       - glossary.md
       - teachers.md

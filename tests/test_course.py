@@ -1,5 +1,6 @@
 """The real course: built from nothing twice, and the code that readers are to take away."""
 
+import inspect
 import os
 import re
 import shutil
@@ -49,3 +50,34 @@ def test_the_script_of_lesson_12_runs_by_itself(tmp_path):
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     printed = subprocess.check_output([sys.executable, "regularise.py"], cwd=tmp_path, env=environment, text=True)
     assert float(re.search(r"Test accuracy ([\d.]+)%", printed)[1]) > 95
+
+
+def test_every_setting_that_the_guide_names_exists():
+    import lightgbm
+    import peft
+    import torch
+    import transformers
+    from sklearn import ensemble, feature_selection, linear_model, neural_network
+
+    libraries = [
+        (None, [torch.nn, torch.optim, torch.optim.lr_scheduler, torch.optim.swa_utils]),
+        (transformers.TrainingArguments, [transformers, peft]),
+        (neural_network.MLPClassifier, [linear_model, ensemble, feature_selection]),
+        (lightgbm.LGBMClassifier, [lightgbm]),
+    ]
+    rows = re.findall(r"^\| (?!Tool)[^|]+\|(.*)\|$", (ROOT / "docs/guide.md").read_text("utf-8"), re.M)
+    assert len(rows) == 10
+    for row in rows:
+        for cell, (usual, modules) in zip(row.split("|"), libraries, strict=True):
+            for name, setting in re.findall(r"`(\w+)(?:\((\w+)\))?`", cell):
+                owner = next((getattr(module, name) for module in modules if hasattr(module, name)), None)
+                if setting or not owner:
+                    assert (setting or name) in inspect.signature((owner or usual).__init__).parameters, name
+
+
+@pytest.mark.slow
+def test_with_no_network_the_fine_tuning_lesson_says_what_to_fetch(site, tmp_path):
+    site.write("docs/tuning.md", (ROOT / "docs/lessons/20-fine-tuning.md").read_text("utf-8"))
+    result = site.run("check", env={"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"})
+    (report,) = result.failures("tuning").values()
+    assert "hf download sentence-transformers/all-MiniLM-L6-v2 --revision 1110a24" in report
