@@ -4,7 +4,6 @@ import posixpath
 import re
 import shlex
 import textwrap
-from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -15,8 +14,11 @@ DARK, NARROW, NARROW_DARK = (f"{OUR_FORMS}{name}" for name in ("dark", "narrow",
 LANGUAGES = {"python": "python", "py": "python", "python3": "python", "pycon": "pycon"}  # by their names in a fence
 ON, OFF = ("on", "yes", "true", "1"), ("off", "no", "false", "0")
 FOR_ANY_FENCE = {"title", "title_mode", "linenums", "hl_lines"}  # options that need no `exec`
-_SHOWN = ["image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp", "text/html", "text/markdown"]
-_SHOWN += ["text/latex", "application/json", "text/plain"]
+UNLESS_LIKE_THEIRS = " (if this was written for markdown-exec, set `defaults: markdown-exec`)"
+PLOTLY, BOKEH, VEGA = (f"application/vnd.{name}+json" for name in ("plotly.v1", "bokehjs_exec.v0", "vegalite.v6"))
+CHARTS = {PLOTLY: "plotly", BOKEH: "bokeh", VEGA: "vl_convert"}  # and the package that has the script to draw each
+_SHOWN = [*CHARTS, "image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp", "text/html"]
+_SHOWN += ["text/markdown", "text/latex", "application/json", "text/plain"]
 
 
 def count(number: int, noun: str) -> str:
@@ -119,6 +121,11 @@ class Step:
     starter: str | None = None  # of an exercise, followed by its tests
     given: str = ""  # code that binds what it reads from other pages
     shares: list[str] = field(default_factory=list)  # names that other pages may read
+    session: str = ""
+    workdir: str | None = None  # from the project's root
+    columns: str = ""
+    prints_only: bool = False  # as under markdown-exec, it shows what its own code prints and no more
+    packages: list[str] = field(default_factory=list)  # that the browser can import, if it goes there
 
 
 @dataclass
@@ -129,11 +136,16 @@ class Page:
     blocks: list[Block] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # what is wrong before anything runs
-    cells: list[int] = field(default_factory=list)  # in a notebook, the line before each cell's first
+    cells: list[int] = field(default_factory=list)  # in a notebook, the line of each code cell's fence
+    origins: list[tuple[str, int]] = field(default_factory=list)  # each line's file or cell, and line, if it has moved
     listings: list[tuple[int, int]] = field(default_factory=list)  # the offsets of every fence, ours or not
     quoted: list[str] = field(default_factory=list)  # code spans that show our syntax on purpose
     notebook: bool | None = None  # whether the author asked for a download, or against one
     strict: bool = True
+    executes: bool = True
+    stored: list["Outcome"] = field(default_factory=list)  # to show for its blocks, if it does not
+    like_markdown_exec: bool = False
+    packages: list[str] = field(default_factory=list)  # that the browser can import, beside NumPy
     given: dict[str, str] = field(default_factory=dict)  # for each page that it reads, code that binds what that shares
 
     @cached_property
@@ -148,7 +160,7 @@ class Page:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return [self._step(node) for node in self.program]
+        return [self._step(node) for node in self.program if self.executes]
 
     def _step(self, node: Block | Span) -> Step:
         if isinstance(node, Span):
@@ -156,6 +168,11 @@ class Page:
         kind = "doctest" if node.language == "pycon" else "block"
         step = Step(kind, node.code, node.options.get("raises", ""), "try" in node.options)
         step.given, step.shares = self.given_to(node), node.options.get("share", "").split()
+        step.session, step.workdir = node.options.get("session", ""), node.options.get("workdir")
+        step.columns, step.prints_only = node.options.get("width", ""), self.like_markdown_exec
+        step.packages = self.packages if step.portable or node.exercise else []
+        if self.like_markdown_exec and kind == "doctest":  # there a session is only run
+            step.kind, step.code = "block", re.sub(r"(?m)^(?:(?:>>>|\.\.\.) |.*$)", "", node.code)
         if node.exercise:
             step.code, step.starter = node.exercise.whole, f"{node.exercise.starter}\n{node.exercise.tests}"
         return step
@@ -170,7 +187,7 @@ class Page:
     @property
     def sources(self) -> list[str]:
         """The pages that must run before it can."""
-        return [source for _, source in self.reads] if self.program else []
+        return [source for _, source in self.reads] if self.program and self.executes else []
 
     def given_to(self, block: Block) -> str:
         return "\n".join(self.given.get(source, "") for reader, source in self.reads if reader is block)
@@ -183,7 +200,8 @@ class Page:
     @property
     def offers_notebook(self) -> bool:
         """A notebook would publish hidden code, so then the author has to ask for one."""
-        return not any(block.hidden for block in self.blocks) if self.notebook is None else self.notebook
+        hides = any(block.hidden or "markdown-exec: hide" in block.code for block in self.blocks)
+        return not hides if self.notebook is None else self.notebook
 
     @property
     def sets_tasks(self) -> bool:
@@ -195,11 +213,17 @@ class Page:
         first += " (`strict: false` would allow it)" * bool(failure.lapse)
         return f"{place}: {first}\n{textwrap.indent(rest, '    ')}".rstrip()
 
+    @property
+    def is_notebook(self) -> bool:
+        return self.path.endswith(".ipynb")
+
+    def origin(self, line: int) -> tuple[str, int]:
+        """The file or cell in which a line was typed, and its number there."""
+        at = line - self.first_line
+        return self.origins[at] if 0 <= at < len(self.origins) else (self.path, line)
+
     def place(self, line: int) -> str:
-        if not self.cells:
-            return f"{self.path}:{line}"
-        cell = max(bisect_right(self.cells, line), 1)
-        return f"{self.path}:cell {cell}:{max(line - self.cells[cell - 1], 1)}"
+        return "{}:{}".format(*self.origin(line))
 
 
 @dataclass
@@ -237,6 +261,10 @@ class Output:
         return next((media for media in _SHOWN if media in self.forms), "")
 
     @property
+    def is_figure(self) -> bool:
+        return self.media.startswith("image/") or self.media in CHARTS
+
+    @property
     def is_nameless(self) -> bool:
         """Whether its plain text says nothing but what kind of object it is."""
         return bool(re.fullmatch(r"<[\w.]+ (object|at).*>|", self.forms.get("text/plain", "")))
@@ -258,6 +286,7 @@ class Payload:
     modules: dict[str, str] = field(default_factory=dict)
     environ: dict[str, str] = field(default_factory=dict)
     values: str = ""
+    packages: list[str] = field(default_factory=list)  # of the browser's own, which it must load first
     blocks: list[int] = field(default_factory=list)  # those whose functions and classes are among the values
 
 
@@ -334,6 +363,11 @@ class Verdict:
         found = [failure for some in self.by_node.values() for failure in some]
         return sorted(self.page.faults + found, key=lambda failure: failure.line)
 
+    @property
+    def has_notebook(self) -> bool:
+        page = self.page
+        return bool(page.offers_notebook and self.run.finished and not self.failures and page.steps and page.blocks)
+
     @cached_property
     def outcomes(self) -> dict[int, Outcome]:
         """By the end of each block and span that ran."""
@@ -344,7 +378,9 @@ class Verdict:
 
     def outputs(self, block: Block) -> list[Output]:
         """What a block shows, after any updates from it or from later blocks."""
-        shown = []
+        shown: list[Output] = []
+        if block.options.get("output") == "none":
+            return shown
         for output in (output for output in self.outcome(block).outputs if output.kind != "update"):
             later = (o for outcome in self.run.outcomes for o in outcome.outputs if o.display_id == output.display_id)
             shown.append(Output(output.kind, list(later)[-1].forms) if output.display_id else output)

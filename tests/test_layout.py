@@ -13,7 +13,8 @@ MAY_IMPORT = {
     "ml": {"ml"},
     "common": {"model", "common"},
     **{step: {"model", "common", step} for step in ("parse", "run", "worker", "judge", "render")},
-    "hosts": {"model", "common", "parse", "run", "judge", "render", "hosts"},
+    "hosts": {"model", "common", "parse", "run", "judge", "render", "runtime", "hosts"},
+    "runtime": {"runtime"},
 }
 
 

@@ -15,7 +15,8 @@ _REWRITES = [
     (r"\\(begin|end)\{(?:equation\*?|displaymath)\}|\\nonumber|\\notag", ""),
     (r"\\(begin|end)\{align(?:ed)?\}", r"\\\1{align*}"),
     (r"\\begin\{gather(?:ed|\*)?\}", r"\\begin{array}{c}"),
-    (r"\\end\{gather(?:ed|\*)?\}", r"\\end{array}"),
+    (r"\\begin\{eqnarray\*?\}", r"\\begin{array}{rcl}"),
+    (r"\\end\{eqnarray\*?\}|\\end\{gather(?:ed|\*)?\}", r"\\end{array}"),
     (r"\\tag\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
     (r"\\mathrm\{(\w)\}", r"\\mathrm{{\1}}"),  # or a single letter stays in italics
 ]

@@ -1,53 +1,68 @@
-"""An MkDocs site as pages to parse, run and judge. The plugin and `lessonkit check` both come through here."""
+"""A site as pages to parse, run and judge. Every host, and `lessonkit check`, comes through here."""
 
 import os
 import re
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files, set_exclusions
-from mkdocs.utils import get_relative_url, meta
+from mkdocs.structure.files import File, Files
+from mkdocs.utils import meta
+from pathspec import GitIgnoreSpec
 
-from lessonkit.common.cache import Cache, Memo
+from lessonkit.common.cache import Cache
+from lessonkit.hosts.browser_python import packages_of
 from lessonkit.hosts.config import LessonkitConfig, dialect_of, run_settings
 from lessonkit.judge.verdict import judge
 from lessonkit.model import Failure, Page, Verdict
-from lessonkit.parse.reader import Reader
-from lessonkit.render.view import View
+from lessonkit.parse.reader import Manner, Reader
 from lessonkit.run.installation import fingerprint
 from lessonkit.run.scheduler import Scheduler
 
+Editor = Callable[[str, File], str]  # what other plugins make of a page's text
 
-class NotebookFile(File):
-    def is_documentation_page(self) -> bool:
-        return True
+
+def unedited(text: str, file: File) -> str:
+    return text
 
 
 class Project:
     def __init__(self, own: LessonkitConfig, config: MkDocsConfig) -> None:
-        self.config, self.settings = config, run_settings(own, config)
-        self.docs_dir = Path(config.docs_dir).resolve()
-        self.cache = Cache(self.settings.cache_dir, fingerprint(self.settings.root, self.settings.cache_dir))
-        self.reader = Reader(self.settings.root, dialect_of(config), self.cache, own.strict)
+        self.own, self.config, self.settings = own, config, run_settings(own, config)
+        root, self.docs_dir = self.settings.root, Path(config.docs_dir).resolve()
+        self.cache = Cache(self.settings.cache_dir, fingerprint(root, self.settings.cache_dir))
+        self.reader = Reader(root, self.docs_dir, dialect_of(own, config), self.cache)
+        self._excluded = GitIgnoreSpec.from_lines(own.exclude)
+        if own.defaults == "markdown-exec":  # which offers this to blocks
+            os.environ["MKDOCS_CONFIG_DIR"] = str(root)
 
-    def read(self, file: File) -> Page:
+    def read(self, file: File, edit: Editor = unedited) -> Page:
         path = Path(os.path.relpath(self.docs_dir / file.src_uri, self.settings.root)).as_posix()
         try:
             source = re.sub("\r\n?", "\n", file.content_string)
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             return Page(path, "", failures=[Failure(line, "this is not UTF-8 text: save the file as UTF-8")])
-        if is_notebook(file):
-            return self.reader.notebook(path, source)
+        manner = Manner(self.own.strict, self.own.execute and not self._excluded.match_file(file.src_uri))
+        page = self.reader.notebook(path, source, manner) if is_notebook(file) else None
+        page = page or self._read_markdown(path, source, manner, lambda text: edit(text, file))
+        if any(block.options.keys() & {"try", "exercise"} for block in page.blocks):
+            page.packages = packages_of(self.own, self.settings.root, self.docs_dir, self.cache)
+        return page
+
+    def _read_markdown(self, path: str, source: str, manner: Manner, edit: Callable[[str], str]) -> Page:
         text, front_matter = meta.get_data(source)
         first_line = source.count("\n") - text.count("\n") + 1
-        return self.reader.markdown(path, text, first_line, front_matter.get("notebook"), front_matter.get("lessonkit"))
+        download = {"notebook": front_matter["notebook"] is True} if "notebook" in front_matter else {}
+        try:
+            manner = manner.under(download).under(front_matter.get("lessonkit"))
+        except ValueError as error:
+            return Page(path, "", failures=[Failure(1, str(error))])
+        return self.reader.markdown(path, text, first_line, manner, re.sub("\r\n?", "\n", edit(text)))
 
-    def with_sources(self, files: Iterable[File]) -> list[Page]:
+    def with_sources(self, pages: list[Page]) -> list[Page]:
         """Some of the site's pages, and then those whose results they read."""
-        pages = [self.read(file) for file in files]
+        pages = list(pages)
         for page in pages:  # which grows
             for path in (self.settings.root / source for source in page.sources):
                 if path.is_file() and not any(self.settings.root / each.path == path for each in pages):
@@ -66,26 +81,6 @@ class Project:
             scheduler.close()
         self.cache.prune()
         return [judge(page, run) for page, run in results]
-
-    def view(self, verdict: Verdict, file: File) -> View:
-        memo = Memo(self.cache, verdict.page.path, self.reader.dialect_key)
-        return View(verdict, file.src_uri, file.url, partial(get_relative_url, other=file.url), memo)
-
-    def as_page(self, file: File) -> File:
-        where = file.src_uri, file.src_dir, self.config.site_dir, self.config.use_directory_urls
-        return NotebookFile(*where, inclusion=file.inclusion) if is_notebook(file) else file
-
-    def add_written(self, files: Files, verdicts: list[Verdict]) -> None:
-        """MkDocs listed `docs/` before the pages ran, and they may have made or removed files there."""
-        for path in {self.settings.root / path for verdict in verdicts for path in verdict.run.written}:
-            if path.is_relative_to(self.docs_dir):
-                uri = path.relative_to(self.docs_dir).as_posix()
-                known = files.get_file_from_path(uri)
-                if known and not path.is_file():
-                    files.remove(known)
-                elif path.is_file() and not known:
-                    files.append(File(uri, self.config.docs_dir, self.config.site_dir, self.config.use_directory_urls))
-        set_exclusions(files, self.config)
 
 
 def is_notebook(file: File) -> bool:

@@ -1,5 +1,6 @@
 """Joins the live pages to MkDocs's development server."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -45,6 +46,11 @@ class Serving:
         results = self._live.update(pages)
         project.cache.prune()
         return [judge(page, run) for page, run in results]
+
+    def watch(self, verdict: Verdict, project: Project) -> None:
+        """A page whose code another plugin has changed is not a live one, so rebuild when what it read changes."""
+        if self._live and not self._live.has(verdict.page):
+            project.reader.included |= {Path(self._live.scheduler.world().path_of(fact)) for fact in verdict.run.facts}
 
     def built(self) -> None:
         if self._live:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from lessonkit.common.maths import with_mathml
 from lessonkit.common.protocol import BLOCK_NAME
 from lessonkit.judge.numbers import agrees, is_constant_of, retyped, with_one_scale
 from lessonkit.judge.predictions import judge_predictions
-from lessonkit.model import Block, Correction, Error, Failure, Outcome, Output, Page, Run, Span, Typed, Verdict
+from lessonkit.model import CHARTS, Block, Correction, Error, Failure, Outcome, Output, Page, Run, Span, Typed, Verdict
 
 _GENERATED_SYNTAX = re.compile(r"\]`\{check\}|^[ >]*(```|~~~).*\bexec=", re.M)
 
@@ -25,33 +26,24 @@ def judge(page: Page, run: Run) -> Verdict:
     return verdict
 
 
-def judge_edited(earlier: Verdict, page: Page) -> Verdict:
-    """For a page that another plugin has edited since it ran. That may change its words, but not its code."""
-    page.given = earlier.page.given
-    if page.steps == earlier.page.steps or not page.program:
-        return judge(page, earlier.run)
-    new = [node for node, step in zip(page.program, page.steps, strict=True) if step not in earlier.page.steps]
-    for node in new or page.program[:1]:
-        text = page.text[node.start : node.end][:200]
-        message = f"another plugin added or changed this after the page had run: put it in the page itself\n{text}"
-        page.failures.append(Failure(node.line, message))
-    return Verdict(page, Run(finished=True))
-
-
 def _of_block(verdict: Verdict, block: Block, outcome: Outcome) -> Iterator[Failure]:
     page, outputs = verdict.page, [leaf for output in verdict.outputs(block) for leaf in output.leaves]
     for error in filter(None, [*outcome.mismatches, outcome.error]):
         yield Failure(block.line_of(error.line), _explained(error, page))
     if outcome.error:
         return
-    if "alt" not in block.options and any(output.media.startswith("image/") for output in outputs):
-        where = "to the cell's metadata" if page.cells else "to the fence"
+    if "alt" not in block.options and any(output.is_figure for output in outputs):
+        where = "to the cell's metadata" if page.is_notebook else "to the fence"
         yield Failure(
             block.line, f'this block draws a figure: add alt="what it shows" {where}', lapse="undescribed figure"
         )
-    yield from (Failure(block.line, fault) for fault in map(_cannot_show, outputs) if fault)
+    for package in {CHARTS[output.media] for output in outputs if output.media in CHARTS}:
+        if not find_spec(package):
+            name = package.replace("vl_convert", "vl-convert-python")
+            yield Failure(block.line, f"the script that draws this chart is missing: pip install {name}")
+    yield from (Failure(block.line, fault) for fault in map(_cannot_show, outputs) if fault and page.executes)
     printed = "".join(output.forms["text/plain"] for output in outputs if output.kind == "stream")
-    if block.options.get("result") == "markdown" and _GENERATED_SYNTAX.search(printed):
+    if block.options.get("result") == "markdown" and _GENERATED_SYNTAX.search(printed) and not page.like_markdown_exec:
         yield Failure(block.line, "this block prints a claim or a block, which nothing would run")
     if block.exercise and not (outcome.payload or page.offers_notebook):
         yield Failure(block.line, f"nobody could do this exercise: the page offers no notebook, and {outcome.text}")

@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from lessonkit.model import FOR_ANY_FENCE, LANGUAGES, OFF, ON
+from lessonkit.model import FOR_ANY_FENCE, LANGUAGES, OFF, ON, UNLESS_LIKE_THEIRS
 
-_SWITCHES = ("exec", "html", "try", "exercise")
+_SWITCHES = ("exec", "html", "try", "exercise", "updatetoc")
 _CHOICES = {
-    "source": ("above", "below", "material-block", "block", "tabbed-left", "tabbed-right", "folded", "none"),
-    "result": ("markdown", "text"),
+    "source": ("above", "below", "material-block", "block", "tabbed-left", "tabbed-right", "folded", "none", "console"),
+    "output": ("none",),
+    "returncode": ("0",),
     **dict.fromkeys(_SWITCHES, ON + OFF),
 }
 _SHAPES = {
@@ -21,10 +22,14 @@ _SHAPES = {
     "raises": (r"[^\W\d][\w.]*", 'an exception\'s name, such as "ValueError"'),
     "tabs": (r".+\|.+", 'two titles, such as "Code|Result"'),
     "include": (r".+\.py(::[\w.]+)?", '"path/to/file.py::name"'),
+    "result": (r"[\w#.+-]+", '"markdown", "text" or a language'),
+    **dict.fromkeys(("session", "id", "idprefix", "workdir"), (".*", "")),
+    "width": (r"\d+", "a number of columns"),
     "share": (r"[^\W\d]\w*( +[^\W\d]\w*)*", 'names, such as "scores times"'),
     "read": (r"(('[^']+'|[^\s'\"\\]+)( +|$))+", "pages, such as \"first.md 'a second.md'\""),
 }
 _OPTIONS = [*_CHOICES, *_SHAPES]
+_ANY_TOOLS = {"id", "output", "width", "session"}  # on a fence that does not run, these need not be meant for us
 _WORD = re.compile(r"""([^\s={}"',]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s{}"']*)))?|([^\s{},])""")
 _OPENING = re.compile(r"^([ \t>]*(?:(?:[-*+:]|\d+\.)[ \t]+)?)(`{3,}+|~{3,}+)((?:[^`\n]|``?(?!`))*+)$", re.M)
 
@@ -68,7 +73,9 @@ class BadHeader(ValueError):
     pass
 
 
-def read_header(header: str, delegated: Collection[str] = (), code: str = "") -> tuple[str, dict[str, str]] | None:
+def read_header(
+    header: str, delegated: Collection[str] = (), code: str = "", like_markdown_exec: bool = False
+) -> tuple[str, dict[str, str]] | None:
     """The language and options of a block of ours, or None for a fence that only shows its text.
 
     `delegated` names the other languages that markdown-exec's own plugin is there to run.
@@ -91,7 +98,7 @@ def read_header(header: str, delegated: Collection[str] = (), code: str = "") ->
                 key.lower(), ["exec", "execute"], cutoff=0.74
             ):
                 raise BadHeader(f"unknown option '{key}': did you mean 'exec'?")
-            if language and key in _OPTIONS and key not in FOR_ANY_FENCE:
+            if language and key in _OPTIONS and key not in FOR_ANY_FENCE | _ANY_TOOLS:
                 raise BadHeader(f"'{key}' has no effect without exec=\"on\"")
             if language and key.lower() in ("run", "eval", "evaluate") and options[key].lower() in ON:
                 raise BadHeader(_unknown("option", key, _OPTIONS))
@@ -99,14 +106,29 @@ def read_header(header: str, delegated: Collection[str] = (), code: str = "") ->
     if not language:
         if name in delegated:
             return None
-        raise BadHeader(f"cannot run '{name}': exec=\"on\" is for python and pycon blocks")
-    if any(word[5] for word in words):
-        raise BadHeader(f"a quote is not closed in: {header.strip()}")
+        raise BadHeader(f"cannot run '{name}': exec=\"on\" is for python and pycon blocks{UNLESS_LIKE_THEIRS}")
+    if any(word[5] for word in words) and not like_markdown_exec:
+        raise BadHeader(f"a quote is not closed in: {header.strip()}{UNLESS_LIKE_THEIRS}")
     if len(options) < len(pairs):
         raise BadHeader(f"an option is given twice in: {header.strip()}")
     if re.match(r"(\s*#.*\n)*\s*>>>", code):  # IPython would take off the prompts, and check nothing
         language = "pycon"
+    if like_markdown_exec and "exec" in options:
+        return language, _with_markdown_execs_defaults(_checked("python", options))
     return language, _checked(language, options)
+
+
+def _with_markdown_execs_defaults(options: dict[str, str]) -> dict[str, str]:
+    defaults = {"workdir": ".", "source": "above" if options.keys() & {"try", "exercise"} else "none"}
+    if options.get("result") == "markdown":  # which there shows Markdown as code
+        return defaults | options | {"result": "md"}
+    return defaults | ({} if "html" in options else {"result": "markdown"}) | options
+
+
+def _is_a_language(name: str) -> bool:
+    from pygments.lexers import get_all_lexers
+
+    return name in ("mermaid", "ansi", "tree") or any(name.lower() in names for _, names, _, _ in get_all_lexers())
 
 
 def _checked(language: str, options: dict[str, str]) -> dict[str, str]:
@@ -117,9 +139,13 @@ def _checked(language: str, options: dict[str, str]) -> dict[str, str]:
             raise BadHeader(_unknown(f"value of {key}", value, _CHOICES[key]))
         if key in _SHAPES and not re.fullmatch(_SHAPES[key][0], value):
             raise BadHeader(f'{key}="{value}" should give {_SHAPES[key][1]}')
+    if options.get("result", "text") not in ("markdown", "text") and not _is_a_language(options["result"]):
+        raise BadHeader(_unknown("value of result", options["result"], ["markdown", "text", "a language"]))
+    keeps_out_of_toc = options.pop("updatetoc", "on").lower() in OFF
     options = {k: "on" if k in _SWITCHES else v for k, v in options.items() if k not in _SWITCHES or v.lower() in ON}
+    options |= {"updatetoc": "off"} if keeps_out_of_toc else {}
     if language == "pycon" and (idle := options.keys() & {"raises", "try", "html", "result", "include", "exercise"}):
-        raise BadHeader(f"'{min(idle)}' does not apply to a doctest")
+        raise BadHeader(f"'{min(idle)}' does not apply to a doctest{UNLESS_LIKE_THEIRS}")
     if "exec" not in options and (idle := options.keys() - FOR_ANY_FENCE - {"include"}):
         raise BadHeader(f"'{min(idle)}' has no effect without exec=\"on\"")
     if "try" in options and options.get("source") == "none":

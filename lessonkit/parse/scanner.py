@@ -15,7 +15,7 @@ from markdown import Markdown
 from lessonkit.common.maths import to_mathml
 from lessonkit.common.tags import RESERVED, TAG, number_of, numbers_in
 from lessonkit.model import HOLE, Block, Failure, Page, Span
-from lessonkit.parse.candidates import Candidates, Inline, may_be_ours
+from lessonkit.parse.candidates import Candidates, Inline
 from lessonkit.parse.fences import BadHeader, Fence, listings, read_header
 from lessonkit.parse.leftovers import KINDS, MAY_HOLD_SOME, STRAY_HEADER, advice, leftovers
 from lessonkit.parse.numbers import find_numbers
@@ -36,22 +36,22 @@ class Dialect:
     configs: dict[str, dict[str, Any]]
     delegated: Collection[str] = ()  # languages that markdown-exec's own plugin runs
     typesets: bool = True  # whether the maths is ours to typeset, and so to check
+    like_markdown_exec: bool = False
 
 
 def scan(path: str, text: str, dialect: Dialect, first_line: int = 1) -> Page:
-    return _Scan(Page(path, text, first_line), dialect).page
+    return _Scan(Page(path, text, first_line, like_markdown_exec=dialect.like_markdown_exec), dialect).page
 
 
 class _Scan:
     def __init__(self, page: Page, dialect: Dialect) -> None:
         self.page, self.dialect = page, dialect
         self.newlines = [match.end() for match in re.finditer("\n", page.text)]
-        self.snippet = SNIPPET.search(page.text)
         if reserved := RESERVED.search(page.text):
             self.fail(reserved.start(), f"U+{ord(reserved[0]):X} is not a character: remove it")
             return
         self.candidates = Candidates(page.text, dialect.delegated)
-        if not (self.candidates.by_tag or self.snippet or re.search(rf"\$|\\[(\[]|{MAY_HOLD_SOME.pattern}", page.text)):
+        if not (self.candidates.by_tag or re.search(rf"\$|\\[(\[]|{MAY_HOLD_SOME.pattern}", page.text)):
             return
         prose, fences, html = self.convert(self.candidates.tagged())
         for number in prose.fences:
@@ -79,8 +79,7 @@ class _Scan:
 
     def find(self, text: str) -> int:
         """The best guess at the place of something that carries no tag."""
-        found = self.page.text.find(text)
-        return found if found >= 0 else self.snippet.start() if self.snippet else 0
+        return max(self.page.text.find(text), 0)
 
     def convert(self, text: str) -> tuple[Prose, list[tuple[str, dict[str, str], str]], str]:
         fences: list[tuple[str, dict[str, str], str]] = []
@@ -112,13 +111,11 @@ class _Scan:
             self.read_block(ours, source)
         elif stray := STRAY_HEADER.match(source):
             self.fail(self.find(stray[0].strip()), "this block would not run: put its options on the line of its fence")
-        elif self.snippet and may_be_ours(f"{language} {_as_typed(options)}", self.dialect.delegated):
-            self.fail(self.snippet.start(), "a block in an included snippet cannot run: move it into the page")
 
     def read_block(self, fence: Fence, converted: str) -> None:
         code, end = fence.body(self.page.text) or ("", 0)
         try:
-            header = read_header(fence.header, self.dialect.delegated, code)
+            header = read_header(fence.header, self.dialect.delegated, code, self.dialect.like_markdown_exec)
         except BadHeader as error:
             return self.lose(fence, str(error))
         assert header is not None  # or it would not have been a candidate
@@ -190,11 +187,8 @@ class _Scan:
         for leftover in leftovers(html):
             pattern = re.compile(r"\W+".join(re.findall(r"\w+", leftover)[:6]))
             found = pattern.search(self.page.text, done) or pattern.search(self.page.text)
-            if self.snippet and not found:
-                self.fail(self.snippet.start(), "a claim or value in a snippet cannot run: move it into the page")
-            else:
-                self.fail(found.start() if found else 0, advice(leftover), stops_page="exec" in leftover)
-                done = found.end() if found else done
+            self.fail(found.start() if found else 0, advice(leftover), stops_page="exec" in leftover)
+            done = found.end() if found else done
 
     def check_maths(self, prose: Prose) -> None:
         for wrapped in prose.maths if self.dialect.typesets else ():
@@ -223,7 +217,3 @@ class _Scan:
             advice = f"make it a claim, [{typed}]`{{check}} expression`, or a value; put a setting in code or maths"
             message = f"nobody checked {typed}: {advice}; or mark it [{typed}]`{{given}}`"
             self.page.failures.append(Failure(self.line(offset or self.find(typed)), message, lapse="unchecked number"))
-
-
-def _as_typed(options: dict[str, str]) -> str:
-    return "{" + " ".join(f'{key}="{value}"' for key, value in options.items()) + "}"

@@ -130,7 +130,7 @@ def _output(output: Output, alt: str | None) -> Json:
     if svg and "image/png" not in forms:
         source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
         forms["text/html"] = f'<img src="{source}" alt="{escape(alt or "")}">'
-    data = {media: json.loads(form) if media.endswith("json") else form for media, form in forms.items()}
+    data = {media: json.loads(form) if form and media.endswith("json") else form for media, form in forms.items()}
     return {"output_type": output.kind, "data": data, "metadata": {}}
 
 

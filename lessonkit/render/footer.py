@@ -33,6 +33,16 @@ def footer(view: View, ledger_url: str | None) -> str:
     return unindexed(f'<div class="lk-footer"><p>{checked}{ran}</p><p>{" · ".join(links)}</p></div>')
 
 
+def notice(view: View) -> str:
+    """For the top of a page whose code was not run."""
+    if view.page.executes or not any(block.runs for block in view.page.blocks):
+        return ""
+    words = (
+        "This page’s code was not run when the site was built. Any outputs were stored with it, and were not checked."
+    )
+    return unindexed(f'<p class="lk-unchecked">{words}</p>')
+
+
 def scripts(view: View, html: str) -> str:
     """For a page with something to do, or with a place to show a reader's progress."""
     if not re.search('class="[^"]*lk-(exercise|choice|frames|progress)', html):

@@ -27,8 +27,8 @@ _GIVEN = "<em>Given, not checked.</em>"
 def claims_json(views: list[View]) -> str:
     claims = [
         {
-            "page": view.page.path,
-            "line": span.line,
+            "page": view.page.path if view.page.is_notebook else view.page.origin(span.line)[0],
+            "line": view.page.origin(span.line)[1],
             "text": view.verdict.words(span),
             "expression": span.expression,
             "values": view.verdict.outcome(span).values,
@@ -41,10 +41,12 @@ def claims_json(views: list[View]) -> str:
     return json.dumps(claims, indent=1)
 
 
-def listing(views: list[View], titles: dict[str, str], link: Callable[[str], str]) -> tuple[str, dict[str, str]]:
+def listing(
+    views: list[View], titles: dict[str, str], link: Callable[[str], str], data_uri: str = "claims.json"
+) -> tuple[str, dict[str, str]]:
     """The list of claims, and the title of each of its sections by its id."""
     claims = sum(span.kind == "check" for view in views for span in view.page.spans)
-    data = f'<a href="{link("claims.json")}">claims.json</a>'
+    data = f'<a href="{link(data_uri)}">claims.json</a>'
     parts, sections = [f"<p><strong>{count(claims, 'claim')}</strong>, listed here and in {data}.</p>"], {}
     for view in (view for view in views if view.anchors):
         title = sections[section_of(view)] = escape(unescape(titles.get(view.uri, view.uri)))

@@ -44,7 +44,11 @@ def as_html(output: Output, options: dict[str, str], add_file: AddFile, convert:
             return f'<div class="lk-rich lk-maths">{with_mathml(content)}</div>'
         content = output.forms.get("text/plain", "")
     kind = {"stream": "stream", "error": "error"}.get(output.kind, "value")
-    if kind != "error" and ("html" in options or options.get("result") == "markdown"):
+    language = options.get("result", "text")
+    if kind != "error" and language not in ("text", "markdown") and content.strip():
+        fence = "`" * max(map(len, re.findall("`+", f"`` {content}"))) + "`"
+        return convert(f"{fence}{language}\n{content.rstrip()}\n{fence}")
+    if kind != "error" and ("html" in options or language == "markdown"):
         with suppress(ValueError, SyntaxError):  # a last expression that is a string means the string itself
             content = value if kind == "value" and isinstance(value := ast.literal_eval(content), str) else content
         return content if "html" in options else convert(content)

@@ -1,57 +1,86 @@
-"""The Markdown extension that fills a View's slots while the host converts the page."""
+"""The Markdown extension that fills the slots of Views, whenever and wherever a host converts their text.
+
+A slot's number says which page it is from, since a blog converts a post again for each list that shows its excerpt.
+"""
 
 import re
+from collections.abc import Callable
 from html import escape
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from markdown import Extension, Markdown
 from markdown.inlinepatterns import InlineProcessor
+from markdown.postprocessors import Postprocessor
+from markdown.preprocessors import Preprocessor
 from markdown.util import AtomicString
 from pymdownx.superfences import SuperFencesException
 
-from lessonkit.common.tags import TAG, number_of
+from lessonkit.common.tags import TAG, number_of, numbers_in
 from lessonkit.model import FOR_ANY_FENCE, LANGUAGES, OFF
+from lessonkit.render.outputs import typeset
 from lessonkit.render.view import View
+
+_PER_PAGE = 10**7
 
 
 class Slots(Extension):
-    view: View | None = None  # of the page being converted
+    """`shown_at` gives a view as it is at the address of the page being converted."""
+
+    def __init__(self, shown_at: Callable[[View, Markdown], View], typesets: bool, refuses_late_blocks: bool) -> None:
+        self.shown_at, self.typesets, self.refuses_late_blocks = shown_at, typesets, refuses_late_blocks
+        self._views: list[View] = []
+
+    def markdown(self, view: View) -> str:
+        self._views.append(view)
+        return view.markdown(first_slot=_PER_PAGE * (len(self._views) - 1))
+
+    def find(self, slot: int, md: Markdown) -> tuple[View, int]:
+        page, number = divmod(slot, _PER_PAGE)
+        return self.shown_at(self._views[page], md), number
 
     def extendMarkdown(self, md: Markdown) -> None:
+        md.preprocessors.register(_Fences(self, md), "lessonkit-fences", 31.5)  # before SuperFences looks at any
         md.inlinePatterns.register(_Spans(self, md), "lessonkit", 200)
-
-    def fences(self) -> list[dict[str, Any]]:
-        """SuperFences entries: for the slots of blocks, and for blocks that arrive too late to be run."""
-
-        def accept(language: str, inputs: dict[str, str], options: dict[str, str], *_: Any) -> bool:
-            options.update(inputs)
-            return "n" in inputs and self.view is not None
-
-        def fill(source: str, language: str, _: str, options: dict[str, str], md: Markdown, **kwargs: Any) -> str:
-            assert self.view
-            try:
-                return self.view.block(int(options["n"]), md)
-            except Exception as error:  # SuperFences would swallow any other kind
-                raise SuperFencesException(f"lessonkit cannot show a block: {error!r}") from error
-
-        def is_late(language: str, inputs: dict[str, str], *_: Any) -> bool:
-            _drop_idle_options(inputs)
-            return "exec" in inputs
-
-        def expose(source: str, *_: Any, **kwargs: Any) -> str:  # as prose, where the last check of the page finds it
-            return f'<p>exec="on" {escape(" ".join(source.split()))}</p>'
-
-        late = [(language, is_late, expose) for language in LANGUAGES]
-        fences = [*late, ("lessonkit", accept, fill)]
-        return [{"name": name, "class": "", "validator": test, "format": show} for name, test, show in fences]
+        if self.typesets:
+            md.postprocessors.register(_Maths(md), "lessonkit-maths", 1)
 
 
-def _drop_idle_options(inputs: dict[str, str]) -> None:
-    """A block that does not run goes on to SuperFences, which would choke on our options or another tool's."""
-    if inputs.get("exec", "off").lower() in OFF:
-        for name in inputs.keys() - FOR_ANY_FENCE:
-            del inputs[name]
+class _Fences(Preprocessor):
+    """Tells SuperFences of the slots of blocks, and of blocks that arrive too late to be run."""
+
+    def __init__(self, slots: Slots, md: Markdown) -> None:
+        super().__init__(md)
+        self.slots = slots
+
+    def run(self, lines: list[str]) -> list[str]:
+        fences = self.md.preprocessors["fenced_code_block"].extension  # type: ignore[attr-defined]
+        if not any(fence["name"] == "lessonkit" for fence in fences.superfences):
+            for language in LANGUAGES:
+                fences.extend_super_fences(language, self.expose, self.is_late, None)
+            fences.extend_super_fences("lessonkit", self.fill, self.is_a_slot, None)
+        return lines
+
+    def is_a_slot(self, language: str, inputs: dict[str, str], options: dict[str, str], *_: Any, **__: Any) -> bool:
+        options.update(inputs)
+        return bool(TAG.fullmatch(inputs.get("n", "")))
+
+    def fill(self, options: dict[str, str], md: Markdown, **_: Any) -> str:
+        try:
+            view, number = self.slots.find(numbers_in(options["n"])[0], md)
+            return view.block(number, md)
+        except Exception as error:  # SuperFences would swallow any other kind
+            raise SuperFencesException(f"lessonkit cannot show a block: {error!r}") from error
+
+    def is_late(self, language: str, inputs: dict[str, str], *_: Any, **__: Any) -> bool:
+        if inputs.get("exec", "off").lower() in OFF:  # SuperFences would choke on our options, or another tool's
+            for name in inputs.keys() - FOR_ANY_FENCE:
+                del inputs[name]
+        return "exec" in inputs and self.slots.refuses_late_blocks
+
+    def expose(self, src: str, **_: Any) -> str:
+        """As prose, where the last check of the page finds it."""
+        return f'<p>exec="on" {escape(" ".join(src.split()))}</p>'
 
 
 class _Spans(InlineProcessor):
@@ -60,9 +89,8 @@ class _Spans(InlineProcessor):
         self.slots = slots
 
     def handleMatch(self, match: re.Match[str], data: str) -> tuple[Element | str, int, int]:  # type: ignore[override]
-        view = self.slots.view
-        assert view
-        number, closing = divmod(number_of(match), 2)
+        view, number = self.slots.find(number_of(match), self.md)
+        number, closing = divmod(number, 2)
         span = view.page.spans[number]
         if span.kind == "python" and not view.failures(span):
             value = Element("span", {"class": "lk-number"})
@@ -72,3 +100,8 @@ class _Spans(InlineProcessor):
         if span.kind != "python":
             html = f"</span>{html}" if closing else view.opening(span)
         return self.md.htmlStash.store(html), *match.span()
+
+
+class _Maths(Postprocessor):
+    def run(self, text: str) -> str:
+        return typeset(text)

@@ -13,13 +13,14 @@ from lessonkit.model import Block
 
 _SLOT = "<div>lessonkit output</div>"
 _LAYOUT = ("source", "tabs", "title", "title_mode", "linenums", "hl_lines")
-_THEIR_NAMES = {"none": "", "material-block": "block", "folded": "above"}
+_THEIR_NAMES = {"none": "", "material-block": "block", "folded": "above", "console": "above"}
 
 
-def converted(text: str, md: Markdown) -> str:
+def converted(text: str, md: Markdown, id_prefix: str | None = "", update_toc: bool = True) -> str:
+    """With no `id_prefix` at all, markdown-exec makes one up."""
     import markdown_exec
 
-    return markdown_exec.MarkdownConverter(md).convert(text, id_prefix="")
+    return markdown_exec.MarkdownConverter(md, update_toc=update_toc).convert(text, id_prefix=id_prefix)
 
 
 def framed(block: Block, number: int, output: str, memo: Memo) -> str:

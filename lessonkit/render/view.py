@@ -1,6 +1,8 @@
 """One page as a reader gets it: its Markdown with a slot for each block and span, and the HTML for each slot."""
 
 import json
+import posixpath
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from html import escape
@@ -13,46 +15,58 @@ from lessonkit.common.cache import Memo
 from lessonkit.common.dependencies import digest
 from lessonkit.common.protocol import encode
 from lessonkit.common.tags import Edit, edited, tag
-from lessonkit.model import Block, Exercise, Output, Span, Verdict
+from lessonkit.model import CHARTS, Block, Exercise, Output, Span, Verdict
 from lessonkit.render import source
 from lessonkit.render.cells import code_cell
+from lessonkit.render.charts import chart
 from lessonkit.render.notes import Notes
 from lessonkit.render.outputs import as_html
 from lessonkit.render.search import unindexed
 from lessonkit.render.teaching import exercise_aids, with_controls
 
 ASSETS = "assets/lessonkit"
+# In Jupyter, a file that HTML names is found from the notebook's folder. Code spans are matched to be passed over.
+_RELATIVE = re.compile(r"""(`+).+?\1|<(?:img|video|audio|source)\b[^>]*?\ssrc=["']?(?![a-z]+:|[/#])([^"'>\s]+)""")
 
 
 class View:
-    """`uri` is the page's source in the site, and `url` its address. `link` gives another address from there."""
+    """`uri` is the page's source in the site, and `url` its address. `link` gives another address from there.
 
-    def __init__(self, verdict: Verdict, uri: str, url: str, link: Callable[[str], str], memo: Memo) -> None:
+    `publish` adds a figure, or the like, to the site.
+    """
+
+    def __init__(
+        self,
+        verdict: Verdict,
+        uri: str,
+        url: str,
+        link: Callable[[str], str],
+        memo: Memo,
+        publish: Callable[[str, bytes], None],
+    ) -> None:
         self.verdict, self.page, self.uri, self.url, self.link = verdict, verdict.page, uri, url, link
         self.memo, self.notes = memo, Notes(verdict)
         self.html = ""  # once the host has converted it
         self.notebook_uri = PurePosixPath(uri).with_suffix(".ipynb").as_posix()
         self.key_uri = PurePosixPath(uri).with_suffix(".key.ipynb").as_posix()  # for a page that sets tasks
-        self.files: dict[str, bytes] = {}  # figures and the like, by their place in the site
+        self.has_notebook, self._publish = verdict.has_notebook, publish
         claims = [span for span in self.page.spans if span.kind in ("check", "given")]
         self.anchors = {span.end: f"claim-{number}" for number, span in enumerate(claims, 1)}
 
-    @property
-    def has_notebook(self) -> bool:
-        page, finished = self.page, self.verdict.run.finished and not self.verdict.failures
-        return bool(page.offers_notebook and finished and page.steps and page.blocks)
-
-    def markdown(self) -> str:
+    def markdown(self, first_slot: int) -> str:
         edits: list[Edit] = [
-            (block.start, block.end, f'```lessonkit n="{number}"\n{block.prefix}```')
+            (block.start, block.end, f'```lessonkit n="{tag(first_slot + number)}"\n{block.prefix}```')
             for number, block in enumerate(self.page.blocks)
         ]
         for number, span in enumerate(self.page.spans):
+            opening, closing = tag(first_slot + 2 * number), tag(first_slot + 2 * number + 1)
             if span.kind == "python":
-                edits.append((span.start, span.end, tag(2 * number)))
+                edits.append((span.start, span.end, opening))
             else:
-                edits.append((span.start, span.start + 1, tag(2 * number)))
-                edits.append((span.code_start - 1, span.end, tag(2 * number + 1)))
+                edits += [(span.start, span.start + 1, opening), (span.code_start - 1, span.end, closing)]
+        for match in _RELATIVE.finditer(self.page.text) if self.page.is_notebook else ():
+            if match[2] and not any(start < match.start() < end for start, end in self.page.listings):
+                edits.append((*match.span(2), self.link(posixpath.join(posixpath.dirname(quote(self.uri)), match[2]))))
         return edited(self.page.text, edits)
 
     def opening(self, span: Span) -> str:
@@ -75,18 +89,31 @@ class View:
         block = self.page.blocks[number]
         generated: list[str] = []
 
+        options = block.options
+        usual_prefix = f"{options['id']}-" if options.get("id") else None if self.page.like_markdown_exec else ""
+
         def convert(text: str) -> str:
-            generated.append(source.converted(text, md))
+            generated.append(
+                source.converted(text, md, options.get("idprefix", usual_prefix), "updatetoc" not in options)
+            )
             return generated[-1]
 
-        def show(outputs: list[Output]) -> str:
-            return "".join(
-                with_controls(output, show, self._add_file)
-                if output.kind == "frames"
-                else as_html(output, block.options, self._add_file, convert)
-                for output in outputs
-            )
+        def show_one(output: Output) -> str:
+            if output.kind == "frames":
+                return with_controls(output, show, self._add_file)
+            if output.media in CHARTS and not self.verdict.by_node.get(block.end):
+                return chart(output, options.get("alt", ""), self._add_file, self.link(f"{ASSETS}/charts.js"))
+            return as_html(output, options, self._add_file, convert)
 
+        def show(outputs: list[Output]) -> str:
+            return "".join(map(show_one, outputs))
+
+        if self.page.like_markdown_exec and block.language == "pycon":  # whose typed results were not checked
+            block = replace(block, code="\n".join(re.findall(r"(?m)^(?:>>>|\.\.\.) .*", block.code)))
+        if options.get("source") == "console" and not self.failures(block):
+            printed = "".join(output.forms.get("text/plain", "") for output in self.verdict.outputs(block))
+            together = replace(block, code=f"{block.code}\n{printed}".rstrip())
+            return f'<div class="lk-block" id="code-{number}">{source.framed(together, number, "", self.memo)}</div>'
         shown = show(self.verdict.outputs(block))
         if block.exercise:
             return self._exercise(number, block.exercise, shown, md)
@@ -98,7 +125,7 @@ class View:
         if shown:
             shown = f'<div class="lk-output">{shown}</div>'
             shown = shown if generated or "html" in block.options else unindexed(shown)
-        if block.line in self.page.cells and block.options.keys() <= {"exec", "alt", "raises"}:
+        if block.line in self.page.cells and block.options.keys() <= {"exec", "alt", "raises", "output"}:
             return f'<div id="code-{number}"></div>{code_cell(block.code, shown)}'
         framed = source.framed(block, number, shown, self.memo)
         return f'<div class="lk-block" id="code-{number}">{self._with_button(block, framed)}</div>'
@@ -139,7 +166,7 @@ class View:
         )
 
     def _add_file(self, suffix: str, content: bytes) -> str:
-        self.files[uri := f"{ASSETS}/made/{digest(content)[:16]}{suffix}"] = content
+        self._publish(uri := f"{ASSETS}/made/{digest(content)[:16]}{suffix}", content)
         return self.link(uri)
 
 

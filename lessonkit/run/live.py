@@ -65,6 +65,9 @@ class Live:
             self._shown, self._last_update = {}, time.monotonic()
             return [self._hand_out(page.path) for page in pages]
 
+    def has(self, page: Page) -> bool:
+        return page.path in self._entries and self._entries[page.path].page.steps == page.steps
+
     def warm(self, path: str) -> None:
         """The author has turned to this page. If it came from the cache, make its checkpoints in good time."""
         with self._lock:

@@ -63,7 +63,7 @@ class Scheduler:
 
     def stored(self, page: Page, world: World) -> Run | None:
         if not page.steps:
-            return Run(finished=True, cached=True)
+            return Run(page.stored, finished=True, cached=True)
         run = self.cache.load("run", page.path, page.steps, Run, lambda run: world.holds(run.facts))
         return run and replace(run, finished=True, cached=True)
 

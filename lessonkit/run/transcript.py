@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lessonkit.common.places import LIBRARIES
 from lessonkit.common.protocol import IMAGE_LIMIT, TEXT_LIMIT
-from lessonkit.model import DARK, OUR_FORMS, Error, Outcome, Output
+from lessonkit.model import CHARTS, DARK, OUR_FORMS, Error, Outcome, Output
 
 _CODE = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0a-\x1f\ufdd0-\ufdef])")
 
@@ -43,7 +43,9 @@ class Transcript:
             return
         if isinstance(item, Output):
             sizes = {media: len(content) for media, content in item.forms.items()}
-            self._images += sum(sizes.pop(media) for media in list(sizes) if media.startswith(("image/", OUR_FORMS)))
+            is_chart = item.media in CHARTS
+            drawn = [media for media in sizes if is_chart or media.startswith(("image/", OUR_FORMS))]
+            self._images += sum(map(sizes.pop, drawn))
             self._text += max(sizes.values(), default=0)
             self._items.append(item)
             return

@@ -6,7 +6,7 @@ import textwrap
 from typing import Any
 
 from lessonkit.common.protocol import TEXT_LIMIT
-from lessonkit.model import Error, Outcome
+from lessonkit.model import UNLESS_LIKE_THEIRS, Error, Outcome
 from lessonkit.worker.describe import headline
 from lessonkit.worker.secrets import masked
 
@@ -28,7 +28,8 @@ class _Runner(doctest.DocTestRunner):
 
     def report_failure(self, out: Any, test: doctest.DocTest, example: doctest.Example, got: str) -> None:
         want, got = (textwrap.indent(masked(text.rstrip())[:4000] or "nothing", "    ") for text in (example.want, got))
-        self._mismatch(example, f"expected:\n{want}\ngot:\n{got}")
+        advice = "" if any(each.want for each in test.examples) else f"\nType the results in{UNLESS_LIKE_THEIRS}"
+        self._mismatch(example, f"expected:\n{want}\ngot:\n{got}{advice}")
 
     def report_unexpected_exception(self, out: Any, test: Any, example: doctest.Example, exc_info: Any) -> None:
         self._mismatch(example, headline(exc_info[1]))

@@ -18,7 +18,7 @@ import psutil
 from lessonkit.common.dependencies import importable
 from lessonkit.common.places import is_installed
 from lessonkit.common.protocol import Assignment, Channel, Message
-from lessonkit.model import Error, Outcome, Output, Step
+from lessonkit.model import UNLESS_LIKE_THEIRS, Error, Outcome, Output, Step
 from lessonkit.worker import doctests, expressions, figures, forks, supervisor
 from lessonkit.worker.describe import explain, headline
 from lessonkit.worker.observer import Observer
@@ -27,6 +27,7 @@ from lessonkit.worker.preloaded import Preloaded
 from lessonkit.worker.rehearsal import fault_of_starter
 from lessonkit.worker.sharing import NotShareable, shared
 from lessonkit.worker.shell import Shell
+from lessonkit.worker.surroundings import Sessions, surrounding
 
 WORTH_A_CHECKPOINT = 0.3  # seconds of work since the last one
 FOR_THREADS = 0.2  # seconds that a block's threads get to finish, or to fail, after it has
@@ -37,6 +38,7 @@ class PageRunner:
         self, shell: Shell, observer: Observer, preloaded: Preloaded, assignment: Assignment, nursery: int
     ) -> None:
         self.shell, self.namespace, self.observer = shell, shell.user_ns, observer
+        self.sessions = Sessions(self.namespace)
         self.blocks, self.sending = 0, threading.Lock()
         self.bindings: dict[str, tuple[int, int]] = {}  # for each name, its value's id and the block that bound it
         self.thread_errors: list[BaseException | None] = []
@@ -107,8 +109,10 @@ class PageRunner:
                 return expressions.claim(step.code, self.namespace, self.homes())
             self.homes()
             self.blocks += 1
+            self.sessions.enter(step.session)
             exec(step.given, self.namespace)
-            outcome = self.block(step) if step.kind == "block" else self.doctest(step)
+            with surrounding(step, self.shell, self.observer.root):
+                outcome = self.block(step) if step.kind == "block" else self.doctest(step)
             outcome.shared = {} if outcome.error else shared(step.shares, self.namespace)
             return outcome
         except NotShareable as refusal:
@@ -141,7 +145,12 @@ class PageRunner:
         if error and step.raises.rpartition(".")[2] in (kind.__name__ for kind in type(error).__mro__):
             self.send(Message("output", Output("error", {"text/plain": headline(error)})))
         elif error:
-            return Outcome(error=explain(error, name))
+            explained = explain(error, name)
+            if isinstance(error, FileNotFoundError) and os.path.exists(f"{self.observer.root}/{error.filename}"):
+                explained.message += (
+                    f"\nIt is beside mkdocs.yml, and a block runs in its page's folder{UNLESS_LIKE_THEIRS}"
+                )
+            return Outcome(error=explained)
         elif step.raises:
             return Outcome(error=Error(f'this block says raises="{step.raises}", but it raised nothing'))
         return outcome
@@ -151,7 +160,7 @@ class PageRunner:
         outcome, errors = Outcome(), []
         if step.portable or step.starter is not None:
             try:
-                with travelling(step.code, self.namespace, step.starter or "") as payload:
+                with travelling(step.code, self.namespace, step.starter or "", step.packages) as payload:
                     errors.append(self.shell.run_block(step.code, name))
                 outcome.payload = payload
             except NotPortable as refusal:

@@ -1,12 +1,15 @@
 """An IPython shell that sends what a block displays to the build."""
 
 import base64
+import importlib
 import inspect
 import json
+import re
 import subprocess
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from IPython.core.compilerop import CachingCompiler
@@ -19,17 +22,20 @@ from IPython.utils.text import SList
 from traitlets.config import Config
 
 from lessonkit.common.protocol import Message
-from lessonkit.model import Output
+from lessonkit.model import VEGA, Output
 from lessonkit.worker import figures, frames
 from lessonkit.worker.audit import block_defining
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+_BOKEH_LOADER = "application/vnd.bokehjs_load.v0+json"
 
 
 class _Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         if figures.is_figure(obj):
             return figures.bundle(obj), {}
+        if type(obj).__module__.startswith("altair.") and hasattr(obj, "save"):  # its own HTML would call on a CDN
+            return {VEGA: obj.to_dict(), "text/plain": "<Chart>"}, {}
         return ({}, {}) if figures.is_plot_residue(obj) else super().format(obj, include, exclude)
 
 
@@ -47,7 +53,8 @@ class _Hook(DisplayHook):
         self._is_active = False
 
     def quiet(self) -> bool:
-        return bool(self.semicolon_at_end_of_expression(self.shell.code))  # type: ignore[union-attr]
+        shell: Any = self.shell
+        return shell.is_mute or bool(self.semicolon_at_end_of_expression(shell.code))
 
 
 class _Publisher(DisplayPublisher):
@@ -86,6 +93,7 @@ class Shell(InteractiveShell):
     send: Callable[[Message], None]
     code = ""
     error: BaseException | None = None
+    is_mute = False  # it displays nothing
 
     @classmethod
     def start(cls) -> "Shell":
@@ -102,15 +110,20 @@ class Shell(InteractiveShell):
         """Run one block as a Jupyter cell, and return what it raised."""
         self.code, self.error = code, None
         vars(self.compile).update(name=name, code=code)
+        if re.search(r"(?m)^\s*(from|import) bokeh\b", code):
+            with suppress(ImportError):  # as if the page had asked, or `show` would open a browser
+                importlib.import_module("bokeh.io").output_notebook(hide_banner=True)
         result = self.run_cell(code)
         self.execution_count += 1
-        figures.show_open_figures()
+        if not self.is_mute:
+            figures.show_open_figures()
         if isinstance(result.error_before_exec, SyntaxError):
             result.error_before_exec.filename = name  # the tokeniser does not know it
         return result.error_before_exec or result.error_in_exec or self.error
 
     def show(self, kind: Any, data: dict[str, Any], metadata: Any, display_id: str = "") -> None:
-        if data and _WIDGET not in data:  # that needs a kernel; what its callback drew has been shown already
+        # A widget needs a kernel, and what its callback drew has been shown already. The site has Bokeh's script.
+        if data and not (self.is_mute or data.keys() & {_WIDGET, _BOKEH_LOADER}):
             sizes = (size.get("width") for size in (metadata or {}).values() if isinstance(size, dict))
             width = next((round(size) for size in sizes if isinstance(size, int | float)), None)
             forms = {media: _as_text(content) for media, content in data.items()}

@@ -1,8 +1,10 @@
 """What the browser tests and the playground's benchmark share: a static host, Chromium, and a few checks."""
 
+import functools
 import os
 import re
 import shutil
+import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -12,6 +14,8 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from lessonkit.runtime import npm
 
 ROOT = Path(__file__).parents[2]
 SITE = Path(os.environ.get("LESSONKIT_SITE") or ROOT / "site").resolve()
@@ -92,9 +96,16 @@ def chromium():
         browser.close()
 
 
+@functools.cache
+def _axe():
+    with tempfile.TemporaryDirectory() as folder:
+        npm.unpack(["axe-core"], Path(folder))
+        return Path(folder, "axe-core/axe.min.js").read_text("utf-8")
+
+
 def serious_findings(page, rules=None):
     """What axe-core finds serious or critical, by all of its rules or by those named."""
-    page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text("utf-8"))
+    page.evaluate(_axe())
     options = {"resultTypes": ["violations"]} | ({"runOnly": rules} if rules else {})
     violations = page.evaluate("async (options) => (await axe.run(options)).violations", options)
     return [

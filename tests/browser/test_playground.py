@@ -363,5 +363,5 @@ def test_without_javascript_or_without_a_runtime_the_picture_stays(visit, course
     page = visit("about:blank")
     page.route("**/where.js", lambda route: route.fulfill(body="export default {};", content_type="text/javascript"))
     page.goto(course + "playground/")
-    expect(page.locator("#pg")).to_contain_text("python -m tools.runtime")
+    expect(page.locator("#pg")).to_contain_text("lessonkit runtime")
     expect(page.locator("#pg img:visible")).to_have_count(1)

@@ -199,7 +199,7 @@ def test_any_pyodide_distribution_works_with_a_plain_text_area(visit, publish):
 def test_without_a_runtime_the_button_says_how_to_get_one(visit, publish):
     example = Example(visit(publish("bare", PAGES, runtime_dir="none")))
     example.button("Try it").click()
-    expect(example.status).to_contain_text("python -m tools.runtime")
+    expect(example.status).to_contain_text("lessonkit runtime")
 
 
 @pytest.mark.parametrize(("suffix", "fault"), [(".wasm", "cut"), (".whl", "cut"), (".zip", "stall")])

@@ -25,13 +25,13 @@ _PRINTING = ("precision", "threshold", "edgeitems", "linewidth", "suppress", "si
 
 
 @contextmanager
-def travelling(code: str, namespace: dict[str, Any], starter: str = "") -> Iterator[Payload]:
+def travelling(code: str, namespace: dict[str, Any], starter: str, packages: list[str]) -> Iterator[Payload]:
     """Wrap the run of a block. Afterwards the payload holds what `assets/try/runner.py` unpacks."""
     try:
         trees = ast.parse(code), ast.parse(starter)
     except SyntaxError as error:
         raise NotPortable(f"the browser runs plain Python, and `{(error.text or '').strip()}` is not") from None
-    modules = Modules()
+    modules = Modules(packages)
     read: set[str] = set()
     for tree in trees:
         modules.add_code(tree)
@@ -57,6 +57,7 @@ def travelling(code: str, namespace: dict[str, Any], starter: str = "") -> Itera
     if secret := secrets.found_in(values.decode(errors="replace")):
         raise NotPortable(f"the value of the environment variable {secret} would be published with it")
     payload.modules, payload.environ = dict(sorted(modules.sources.items())), modules.environment()
+    payload.packages = sorted(modules.packages_used)
     payload.values, payload.blocks = base64.b64encode(zlib.compress(values)).decode(), sorted(suitcase.blocks)
     if (size := len(encode(payload))) > MAX_BYTES:
         largest = max(suitcase.sizes, key=suitcase.sizes.__getitem__, default=None)

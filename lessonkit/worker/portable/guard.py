@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from types import FrameType
 
 from lessonkit.common.imports import Import, watching_imports
+from lessonkit.common.places import is_installed
 from lessonkit.worker import audit
-from lessonkit.worker.portable.modules import Modules, NotPortable, in_browser
+from lessonkit.worker.portable.modules import Modules, NotPortable
 
 FORBIDDEN = {
     **dict.fromkeys(audit.SPAWNS, "starts a process"),
@@ -34,7 +35,7 @@ def guarded(modules: Modules) -> Iterator[None]:
             path = os.fsdecode(arguments[0])
             if arguments[2] & (os.O_TRUNC | os.O_EXCL):  # the browser has a scratch disk, for files made there
                 written.add(os.path.abspath(path))
-            elif os.path.abspath(path) not in written:
+            elif os.path.abspath(path) not in written and not is_installed(path):
                 faults.append(f"it reads the file {path}, which the browser lacks; read it in an earlier block")
 
     def imported(frame: FrameType, statement: Import) -> None:
@@ -65,6 +66,6 @@ def _is_caused_by(modules: Modules) -> bool:
     for module in map(audit.module_of, audit.callers(skip_ours=False)):
         if module in modules.names:
             return True
-        if module.startswith(HOUSEKEEPING) or not (in_browser(module) or module in (__name__, audit.__name__)):
+        if module.startswith(HOUSEKEEPING) or not (modules.in_browser(module) or module in (__name__, audit.__name__)):
             return False
     return False

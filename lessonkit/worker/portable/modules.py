@@ -16,6 +16,7 @@ from lessonkit.worker.secrets import PUBLIC
 # The parts of the standard library that Pyodide leaves out, or that need an operating system.
 ABSENT = {"curses", "dbm", "ensurepip", "fcntl", "grp", "idlelib", "multiprocessing", "pwd", "readline", "resource"}
 ABSENT |= {"syslog", "termios", "tkinter", "turtle", "venv", "winreg"}
+_MORE = ", with any packages of the Pyodide distribution that `pyodide_url` names"
 VARIABLE = re.compile(rf"""(?:environ\[|environ\.get\(|getenv\(|(?=["']{PUBLIC}))["'](\w+)["']""")
 
 
@@ -23,19 +24,20 @@ class NotPortable(Exception):
     """The block could not run in a browser."""
 
 
-def in_browser(module: str) -> bool:
-    """Whether the browser has this module already."""
-    top = module.partition(".")[0]
-    return top == "numpy" or (top in sys.stdlib_module_names and top not in ABSENT)
-
-
 class Modules:
     """The modules that travel with one block."""
 
-    def __init__(self) -> None:
+    def __init__(self, packages: list[str]) -> None:
+        self.packages, self.packages_used = packages, set[str]()  # of a full distribution
         self.sources: dict[str, str] = {}  # by path, as they will lie in the browser
         self.names = {"__main__"}
         self.texts: list[str] = []  # all the code that travels, the page's included
+
+    def in_browser(self, module: str) -> bool:
+        """Whether the browser has this module already."""
+        top = module.partition(".")[0]
+        self.packages_used |= {top}.intersection(self.packages)
+        return top in ("numpy", *self.packages) or (top in sys.stdlib_module_names and top not in ABSENT)
 
     def add_code(self, tree: ast.AST) -> None:
         """Send whatever this code of the page imports."""
@@ -45,7 +47,7 @@ class Modules:
 
     def add_import(self, module: str, names: tuple[str, ...]) -> None:
         """Send what `from module import names` needs: the names may be submodules, or defined in the module."""
-        if in_browser(module):
+        if self.in_browser(module):
             return
         package = _locate(module).submodule_search_locations is not None
         inner = [f"{module}.{name}" for name in names if package and _find(f"{module}.{name}")]
@@ -54,7 +56,7 @@ class Modules:
 
     def add(self, module: str) -> None:
         """Send one module, with all that it imports as it loads."""
-        if in_browser(module) or module in self.names:
+        if self.in_browser(module) or module in self.names:
             return
         spec = _locate(module)
         source = ""
@@ -111,4 +113,4 @@ def _locate(module: str) -> ModuleSpec:
             break
         if name == module:
             return spec
-    raise NotPortable(f"it needs `{module}`, and the browser has only NumPy and most of the standard library")
+    raise NotPortable(f"it needs `{module}`, and the browser has only NumPy and most of the standard library{_MORE}")

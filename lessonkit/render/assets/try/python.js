@@ -8,8 +8,8 @@ const root = new URL("../../../", import.meta.url);
 export const locate = (name) => where[name] && new URL(where[name], root).href;
 
 export const NO_RUNTIME =
-  "This site was built without Python for the browser. Its author can add it: run `python -m tools.runtime` " +
-  "in the course's folder and build again, or point lessonkit's `pyodide_url` setting at a Pyodide distribution.";
+  "This site was built without Python for the browser. Its author can add it: run `lessonkit runtime` " +
+  "and build again, or point lessonkit's `pyodide_url` setting at a Pyodide distribution.";
 
 /** The rejection of every call that `stop` cut short. */
 export class Stopped extends Error {}
@@ -66,8 +66,8 @@ export class Python {
     return (this.#ready = this.#send({ pyodide: locate("pyodide") }).finally(() => ((starting = false), heard())));
   }
 
-  /** Call "module.function" with plain data. `imports` is code whose packages a full Pyodide should load first. */
-  async call(name, args = [], imports = "") {
+  /** Call "module.function" with plain data. `imports` lists code whose packages a full Pyodide should load first. */
+  async call(name, args = [], imports = []) {
     await this.start();
     return this.#send({ name, args, imports });
   }

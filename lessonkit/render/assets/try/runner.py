@@ -26,7 +26,7 @@ FILENAME, TESTS = "<your code>", "<the tests>"
 PICTURES = {"image/svg+xml": "_repr_svg_", "image/png": "_repr_png_", "image/jpeg": "_repr_jpeg_"}
 DARK = "application/vnd.lessonkit.dark"
 FOLDER = Path("page").resolve()
-ENVIRON = dict(os.environ)
+ENVIRON = dict(os.environ) | {"MPLBACKEND": "agg"}
 sys.dont_write_bytecode = True
 show_picture: Callable[[str, str], None] = print  # the worker sets it. It takes addresses for light pages and for dark.
 
@@ -65,6 +65,7 @@ def leaving_no_trace() -> Iterator[None]:
     depth = sys.getrecursionlimit()
     try:
         with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")  # `plt.show()` has no need to be
             yield
     finally:
         for namespace, before in attributes:
@@ -78,10 +79,20 @@ def display(*values: Any) -> None:
     """Show each value as a picture if it has one, by Jupyter's methods, and otherwise as text."""
     for value in values:
         forms = {} if isinstance(value, type) else forms_of(value)
+        if type(value).__module__ == "matplotlib.figure":
+            value.savefig(png := io.BytesIO(), format="png", bbox_inches="tight")
+            forms = {"image/png": png.getvalue()}
+            if pyplot := sys.modules.get("matplotlib.pyplot"):
+                pyplot.close(value)
         if media := next((media for media in PICTURES if forms.get(media)), None):
             show_picture(address(media, forms[media]), address(media, forms[DARK]) if DARK in forms else "")
         else:
             print(repr(value))
+
+
+def show_open_figures() -> None:
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        display(*map(pyplot.figure, pyplot.get_fignums()))
 
 
 def forms_of(value: Any) -> dict[str, Any]:
@@ -126,6 +137,7 @@ def run_as_a_cell(code: str, payload: dict[str, Any]) -> dict[str, Any] | None:
     except BaseException as error:  # `sys.exit()` too
         return describe(error) | {"given": given}
     finally:
+        show_open_figures()
         for stream in (sys.__stdout__, sys.__stderr__):
             if stream and not stream.closed:
                 stream.flush()

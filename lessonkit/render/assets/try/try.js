@@ -132,7 +132,7 @@ class Example {
       python.onOutput = (text) => this.print(text);
       python.onPicture = (picture) => this.showPicture(picture);
       const [code, began] = [(this.printedBy = this.editor.text()), performance.now()];
-      const error = await python.call("runner.run", [code, this.payload], code);
+      const error = await python.call("runner.run", [code, this.payload], [...this.payload.packages.map((name) => `import ${name}`), code]);
       if (error) this.explain(error, code);
       else if (this.isExercise) this.praise();
       const seconds = ((performance.now() - began) / 1000).toFixed(1);

@@ -65,7 +65,7 @@ async function start(indexURL) {
 
 async function call({ name, args, imports }) {
   characters = writes = pictures = 0;
-  if (imports) await pyodide.loadPackagesFromImports(imports, { messageCallback() {} });
+  for (const code of imports) await pyodide.loadPackagesFromImports(code, { messageCallback() {} });
   const target = pyodide.pyimport("runner.call");
   const result = target(name, JSON.stringify(args));
   const plain = result?.toJs ? result.toJs({ dict_converter: Object.fromEntries, create_pyproxies: false }) : result;

@@ -1,4 +1,4 @@
-// The parts of CodeMirror that lessonkit/render/assets/try/editor.js uses. tools/runtime.py bundles them into one module.
+// The parts of CodeMirror that lessonkit/render/assets/try/editor.js uses. `lessonkit runtime` bundles them into one module.
 export { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 export { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } from "@codemirror/commands";
 export { python } from "@codemirror/lang-python";

@@ -1,0 +1,1 @@
+"""Fetches what a site serves to run Python in the browser. It needs no Node."""
