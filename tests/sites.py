@@ -1,6 +1,7 @@
 """Small sites on disk, built by the real commands."""
 
 import html
+import json
 import os
 import re
 import socket
@@ -36,6 +37,18 @@ def block(code, options="", language="python"):
 def counted(name, code=""):
     """A block that leaves its name in the run log each time that it really runs."""
     return block(f"{COUNT % name}\n{code}")
+
+
+def notebook(*cells, **settings):
+    """A cell is its Markdown, or a tuple of its code and then any tags and stored outputs."""
+
+    def cell(source):
+        if isinstance(source, str):
+            return {"cell_type": "markdown", "metadata": {}, "source": source}
+        tags, outputs = ([part for part in source[1:] if isinstance(part, kind)] for kind in (str, dict))
+        return {"cell_type": "code", "metadata": {"tags": tags}, "source": source[0], "outputs": outputs}
+
+    return json.dumps({"nbformat": 4, "metadata": {"lessonkit": settings}, "cells": list(map(cell, cells))}, indent=1)
 
 
 def visible(markup):
@@ -91,9 +104,11 @@ class Site:
         self.write(f"docs/{name}.md", text)
 
     def start(self, *command, env=None, python=(sys.executable,), **options):
-        program = (
-            ["-c", "from lessonkit.hosts.cli import main; exit(main())"] if command[0] == "check" else ["-m", "mkdocs"]
-        )
+        program = ["-m", "mkdocs"]
+        if command[0] in ("check", "runtime"):
+            program = ["-c", "from lessonkit.hosts.cli import main; exit(main())"]
+        elif command[0] == "zensical":
+            program = ["-m"]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "cwd": self.root, "text": True} | options
         return subprocess.Popen([*python, "-P", *program, *command], env=self.env | (env or {}), **options)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from copy import copy
 from functools import partial
 from html import unescape
+from typing import Any
 
 import markdown_exec
 from markdown import Markdown
@@ -25,6 +26,11 @@ from lessonkit.render import cells, footer
 from lessonkit.render.slots import Slots
 from lessonkit.render.view import View
 
+# These would fill in the braces in a block's code, or in what it printed.
+_TEMPLATES = [
+    f"zensical.extensions.{name}" for name in ("macros", "markdownextradata", "table_reader", "include_markdown")
+]
+
 
 class Build:
     def __init__(self, own: LessonkitConfig, config: MkDocsConfig) -> None:
@@ -35,7 +41,8 @@ class Build:
         self.early: dict[str, Verdict] = {}  # by source, of the pages as they were before the host came to them
         self.views: dict[str, View] = {}  # of those that it has come to
         self.late_reports: list[str] = []
-        markdown_exec.markdown_config.save([*config.markdown_extensions, self.slots], config.mdx_configs)
+        for_outputs: list[Any] = [each for each in config.markdown_extensions if each not in _TEMPLATES]
+        markdown_exec.markdown_config.save([*for_outputs, self.slots], config.mdx_configs)
 
     def run(self, files: list[File], check: Callable[[list[Page]], list[Verdict]], edit: Editor = unedited) -> None:
         verdicts = check([self.project.read(file, edit) for file in files])

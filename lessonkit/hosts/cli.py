@@ -66,7 +66,7 @@ def _project(file: str | None, no_docs: str | None) -> Project:
         config = load_config(file)
     else:
         config = load_config(io.StringIO(WITHOUT_A_SITE), config_file_path="mkdocs.yml", docs_dir=no_docs)
-    if isinstance(plugin := config.get("plugins") and config.plugins.get("lessonkit"), LessonkitPlugin):
+    if "lessonkit" in config.plugins and isinstance(plugin := config.plugins["lessonkit"], LessonkitPlugin):
         config.plugins.on_startup(command="build", dirty=False)
         config.plugins.on_config(config)
         return plugin.build.project
@@ -84,8 +84,7 @@ def _runtime(project: Project) -> int:
 
 def _check(names: list[str], project: Project, fresh: bool, update: bool) -> int:
     began, config = time.monotonic(), project.config
-    templates = ["include-markdown", "macros"] if config.get("plugins") else []
-    edit = edits_of(templates, config, shields=project.own.defaults != "markdown-exec")
+    edit = edits_of(["include-markdown", "macros"], config, shields=project.own.defaults != "markdown-exec")
 
     def check() -> list[Verdict]:
         return project.check(project.with_sources([project.read(file, edit) for file in chosen]))

@@ -1,5 +1,6 @@
 """lessonkit's settings, and the Markdown extensions that it sets up."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +82,7 @@ def dialect_of(own: LessonkitConfig, config: MkDocsConfig) -> Dialect:
 
     extensions = list(filter(is_syntax, config.markdown_extensions))
     configs = {name: settings for name, settings in config.mdx_configs.items() if is_syntax(name)}
-    typesets = not any(
-        name in str(script).lower() for script in config.extra_javascript for name in ("mathjax", "katex")
-    )
+    typesets = not re.search("mathjax|katex", " ".join(map(str, config.extra_javascript)), re.I)
     return Dialect(extensions, configs, _delegated(config), typesets, own.defaults == "markdown-exec")
 
 

@@ -30,10 +30,12 @@ from lessonkit.render.slots import Slots
 
 log = logging.getLogger("mkdocs.plugins.lessonkit")
 
+_OF_A_LANGUAGE = ("locale", "locale_alternate_of", "localization", "alternates")  # what i18n expects of every file
+
 
 class LessonkitPlugin(BasePlugin[LessonkitConfig]):
     def __init__(self) -> None:
-        self._command, self._dirty = "build", False
+        self._command, self._dirty, self._summary = "build", False, ""
         self._serving = Serving()
         self._staging: Staging | None = None
         self._builds: list[Build] = []  # those under way. One for each further language starts inside the first.
@@ -53,9 +55,8 @@ class LessonkitPlugin(BasePlugin[LessonkitConfig]):
         if "lessonkit" in config.markdown_extensions:  # for the sake of another host
             changed = {name: value for name, value in self.config.items() if value != own_settings({})[name]}
             self.config = own_settings(config.mdx_configs.get("lessonkit", {}) | changed)
-        config.markdown_extensions = [
-            e for e in config.markdown_extensions if e != "lessonkit" and type(e) is not Slots
-        ]
+        listed = config.markdown_extensions
+        config.markdown_extensions = [each for each in listed if each != "lessonkit" and not isinstance(each, Slots)]
         enable_extensions(self.config, config)  # before markdown-exec looks for them
         if other := config.plugins.get("mkdocs-jupyter"):  # it would show outputs that nobody has checked
             other.config["ignore"] = [*other.config["ignore"], "*.ipynb"]
@@ -105,20 +106,22 @@ class LessonkitPlugin(BasePlugin[LessonkitConfig]):
     def _settle_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
         """By now other plugins have moved the pages, or made them afresh for one language."""
         early, self._serving.pages = self.build.early, {}
+        home = files.get_file_from_path("index.md")
+        self._language = posixpath.dirname(home.dest_uri) if home else ""  # as a folder of the site
         for file in (file for file in files if file.src_uri in early):
+            if is_notebook(file) and not file.dest_uri.startswith(self._language):  # i18n took it for an asset
+                file.dest_uri, file.url = (posixpath.join(self._language, uri) for uri in (file.dest_uri, file.url))
+                file.abs_dest_path = str(Path(config.site_dir, file.dest_uri))
             self._serving.pages[unquote(file.url).removeprefix("./")] = early[file.src_uri].page.path
             file.is_documentation_page = lambda: True  # type: ignore[method-assign]
             if self._dirty and early[file.src_uri].page.steps:  # its results can change when its file has not
                 file.is_modified = lambda: True  # type: ignore[method-assign]
-        home = files.get_file_from_path("index.md")
-        self._language = posixpath.dirname(home.dest_uri) if home else ""  # as a folder of the site
         has_claims = any(span.kind in ("check", "given") for each in early.values() for span in each.page.spans)
         if has_claims and not files.get_file_from_path(self.config.ledger):
             apart = InclusionLevel.NOT_IN_NAV
             file = File.generated(config, self.config.ledger, content=ledger.INTRODUCTION, inclusion=apart)
             file.dest_uri = posixpath.join(self._language, file.dest_uri)
-            for name in ("locale", "locale_alternate_of", "localization", "alternates") if home else ():
-                vars(file).update({name: vars(home)[name]} if name in vars(home) else {})
+            vars(file).update({name: getattr(home, name) for name in _OF_A_LANGUAGE if hasattr(home, name)})
             files.append(file)
 
     on_files = CombinedEvent(_run_pages, _settle_files)

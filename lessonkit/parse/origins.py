@@ -1,7 +1,7 @@
 """Brings in a page's snippets, and works out which file and line each line of the result was typed at."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -26,31 +26,40 @@ def trace(text: str, typed: str, first_line: int, home: Path, folders: list[Path
     A line that is not the page's own is looked for in the files that the page's lost lines name. Failing that, it is
     put at the line that it replaced.
     """
-    lines = [line.strip() for line in text.split("\n")]
-    own = [line.strip() for line in typed.split("\n")]
-    origins = [(home, first_line)] * len(lines)
-    loose: list[int] = []
-    files: list[Path] = []
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, own, lines, autojunk=False).get_opcodes():
-        for step, at in enumerate(range(new_start, new_end)):
-            origins[at] = home, first_line + min(start + step, max(end - 1, start), len(own) - 1)
-        if kind != "equal":
-            loose += range(new_start, new_end)
-            files += _named(own[start:end], [home.parent, *folders])
+    loose, own = _filled(text, 0), _filled(typed, first_line)
+    origins: dict[int, tuple[Path, int]] = {}
+    matches = dict(_matches(loose, own))
+    lost = {line: own[line] for line in sorted(own.keys() - matches.values())}
+    files = list(_named(lost.values(), [home.parent, *folders]))
+    above = first_line - 1
+    for at in list(loose):
+        above = matches.get(at, above)
+        origins[at] = home, matches.get(at) or next((line for line in lost if line > above), max(above, first_line))
+        if at in matches:
+            del loose[at]
     for file in files:  # which grows
-        theirs = [line.strip() for line in file.read_text("utf-8-sig", "replace").split("\n")]
-        for start, loose_start, size in SequenceMatcher(
-            None, theirs, [lines[at] for at in loose]
-        ).get_matching_blocks():
-            for step in range(size):
-                origins[loose[loose_start + step]] = file, start + step + 1
-        loose = [at for at in loose if origins[at][0] != file]
-        directives = [line for line in theirs if "8<" in line or "{%" in line]
+        theirs = _filled(file.read_text("utf-8-sig", "replace"), 1)
+        for at, line in list(_matches(loose, theirs)):
+            origins[at] = file, line
+            del loose[at]
+        directives = [words for words in theirs.values() if "8<" in words or "{%" in words]
         files += [inner for inner in _named(directives, [file.parent, *folders]) if inner not in files]
-    return origins
+    last = home, first_line
+    return [(last := origins.get(at, last)) for at in range(text.count("\n") + 1)]
 
 
-def _named(lines: list[str], folders: list[Path]) -> Iterator[Path]:
+def _filled(text: str, first: int) -> dict[int, str]:
+    """The lines that are not blank, by their numbers. Blank ones would match anywhere."""
+    return {number: line.strip() for number, line in enumerate(text.split("\n"), first) if line.strip()}
+
+
+def _matches(ours: dict[int, str], theirs: dict[int, str]) -> Iterator[tuple[int, int]]:
+    our_numbers, their_numbers = list(ours), list(theirs)
+    for a, b, size in SequenceMatcher(None, list(ours.values()), list(theirs.values())).get_matching_blocks():
+        yield from zip(our_numbers[a : a + size], their_numbers[b : b + size], strict=True)
+
+
+def _named(lines: Iterable[str], folders: list[Path]) -> Iterator[Path]:
     for line in lines:
         for match in _NAME.finditer(line[:250]):
             paths = (folder / (match[1] or match[2]) for folder in folders)

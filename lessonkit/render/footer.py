@@ -37,9 +37,7 @@ def notice(view: View) -> str:
     """For the top of a page whose code was not run."""
     if view.page.executes or not any(block.runs for block in view.page.blocks):
         return ""
-    words = (
-        "This page’s code was not run when the site was built. Any outputs were stored with it, and were not checked."
-    )
+    words = "This page’s code was not run for this site. Any outputs were stored with it, and were not checked."
     return unindexed(f'<p class="lk-unchecked">{words}</p>')
 
 

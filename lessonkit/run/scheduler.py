@@ -40,7 +40,8 @@ class Scheduler:
 
     def run(self, pages: list[Page]) -> list[Result]:
         results: dict[str, Result] = {}
-        waiting, jobs = in_order(pages), []
+        jobs: list[Job] = []
+        waiting = in_order(pages)
         self.awaited = {source for page in waiting for source in page.sources}
         while waiting or not all(job.over.is_set() for job in jobs):
             self._news.clear()

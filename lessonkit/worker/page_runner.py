@@ -147,9 +147,7 @@ class PageRunner:
         elif error:
             explained = explain(error, name)
             if isinstance(error, FileNotFoundError) and os.path.exists(f"{self.observer.root}/{error.filename}"):
-                explained.message += (
-                    f"\nIt is beside mkdocs.yml, and a block runs in its page's folder{UNLESS_LIKE_THEIRS}"
-                )
+                explained.message += f"\nIt is beside mkdocs.yml, and not beside the page{UNLESS_LIKE_THEIRS}"
             return Outcome(error=explained)
         elif step.raises:
             return Outcome(error=Error(f'this block says raises="{step.raises}", but it raised nothing'))

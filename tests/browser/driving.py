@@ -1,6 +1,5 @@
 """What the browser tests and the playground's benchmark share: a static host, Chromium, and a few checks."""
 
-import functools
 import os
 import re
 import shutil
@@ -8,7 +7,7 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -96,7 +95,7 @@ def chromium():
         browser.close()
 
 
-@functools.cache
+@cache
 def _axe():
     with tempfile.TemporaryDirectory() as folder:
         npm.unpack(["axe-core"], Path(folder))

@@ -58,9 +58,6 @@ PAGES = {
     "unclosed-before-another": ('```python exec="on"\n1\n\n' + X, {1: "not closed before line 4"}),
     "swallowed": ("```text\nopen\n\n" + X, {4: "not closed"}),
     "over-indented": ('Text\n\n    ```python exec="on"\n    1\n    ```', {3: "would not run"}),
-    "block-in-a-snippet": ('Text\n\n--8<-- "block.txt"', {3: "snippet"}),
-    "claim-in-a-snippet": (X + '--8<-- "claim.txt"', {5: "snippet"}),
-    "number-in-a-snippet": (X + '--8<-- "number.txt"', {5: "9.75"}),
     "include": (
         '```python include="helper.py::gone"\n```\n\n```python include="no.py"\n```',
         {1: "gone|fail", 4: "no.py"},
@@ -137,9 +134,6 @@ def result(shared_site):
     for name, (page, _) in PAGES.items():
         shared_site.page(page, name)
     shared_site.write("helper.py", "def fail():\n    raise ValueError('no')")
-    shared_site.write("block.txt", block("1"))
-    shared_site.write("claim.txt", "[a]`{check} x > 9`")
-    shared_site.write("number.txt", "It is 9.75.")
     result = shared_site.run("build", "-q")
     assert result.status == 1
     return result

@@ -24,20 +24,20 @@ def test_what_another_plugin_adds_is_not_skipped_silently(site):
     site.write("hook.py", "def on_page_markdown(text, **_): return text + '\\n\\n[a]`{check} x`'")
     site.write("mkdocs.yml", "site_name: hooked\nplugins: [lessonkit]\nhooks: [hook.py]")
     result = site.run("build")
-    assert result.status == 1 and "another plugin" in result.log
+    assert result.status == 1 and "NameError" in result.log
 
 
-@pytest.mark.parametrize("priority", [200, -200])
-def test_another_plugins_edits_are_kept_and_its_claims_refused_in_any_order(site, priority):
+@pytest.mark.parametrize("priority", [200, -200, -2000])
+def test_another_plugins_edits_are_kept_and_its_claims_checked_in_any_order(site, priority):
     hook = "from mkdocs.plugins import event_priority\n@event_priority(%d)\ndef on_page_markdown(text, **_): return %s"
     site.write("mkdocs.yml", "site_name: hooked\ntheme: material\nplugins: [lessonkit]\nhooks: [hook.py]")
     site.page(block("x = 6 * 7") + "NAME has [42]`{check} x`.")
     site.write("hook.py", hook % (priority, "text.replace('NAME', 'Ada')"))
     site.build()
     assert "Ada has 42" in site.text()
-    for added in (" [41]`{check} x + 0`", "\n\n" + block("1 / 0")):
+    for added, fault in [(" [41]`{check} x + 0`", "false claim"), ("\n\n" + block("1 / 0"), "ZeroDivisionError")]:
         site.write("hook.py", hook % (priority, f"text + {added!r}"))
-        assert "another plugin" in site.run("build").log
+        assert (fault if priority > -1000 else "another plugin") in site.run("build").log
 
 
 def test_a_file_that_a_page_writes_is_in_the_same_build(site):
