@@ -27,7 +27,7 @@ extra_css: [assets/course.css]
 
 plugins:
   - search
-  - lessonkit:
+  - lessonkit: &lessonkit
       ledger: ledger.md
       timeout: 400
       setup: |
@@ -42,6 +42,7 @@ markdown_extensions:
   - admonition
   - attr_list
   - def_list
+  - lessonkit: *lessonkit  # for Zensical, which has no plugins
   - md_in_html
   - sane_lists
   - smarty
@@ -104,6 +105,8 @@ nav:
       - API: api.md
       - Authors’ manual:
           - manual/index.md
+          - manual/switching.md
+          - manual/zensical.md
           - manual/blocks.md
           - manual/claims.md
           - manual/try-it.md

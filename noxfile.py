@@ -42,10 +42,8 @@ def install(session: nox.Session, python: str, extras: str) -> None:
 
 
 def fetch_runtime(session: nox.Session) -> None:
-    if shutil.which("npm"):
-        run(session, "python", "-m", "tools.runtime")
-    else:
-        session.warn("Node is not installed, so “Try it” and the playground will not run. All else works.")
+    run(session, "lessonkit", "runtime")
+    run(session, "python", "-m", "tools.font")
 
 
 def build_site(session: nox.Session, *arguments: str) -> None:
@@ -62,8 +60,16 @@ def serve(session: nox.Session) -> None:
 
 @nox.session
 def build(session: nox.Session) -> None:
-    """Run the lessons, check their claims and write site/."""
+    """Run the lessons, check their claims and the README's, and write site/."""
     build_site(session, *session.posargs)
+    run(session, "lessonkit", "check", "README.md")
+
+
+@nox.session
+def zensical(session: nox.Session) -> None:
+    """Build the course with Zensical too, in site-zensical/."""
+    fetch_runtime(session)
+    run(session, "zensical", "build", "-f", "mkdocs-zensical.yml", *session.posargs)
 
 
 @nox.session
@@ -77,6 +83,12 @@ def engine(session: nox.Session) -> None:
     """Test all but lessonkit.ml, in a small environment without PyTorch, under whichever Python runs nox."""
     folders = ["tests/engine", "tests/worker", "tests/site", "tests/test_cli.py", "tests/test_layout.py"]
     run(session, "pytest", *IN_PARALLEL, *folders, *session.posargs, extras="test")
+
+
+@nox.session
+def neighbours(session: nox.Session) -> None:
+    """Test with real other plugins, chart libraries and Zensical, in an environment without PyTorch."""
+    run(session, "pytest", "-m", "neighbours", "-n", "auto", "tests/neighbours", *session.posargs, extras="neighbours")
 
 
 @nox.session

@@ -29,7 +29,7 @@ jobs:
           path: .cache/lessonkit
           key: lessonkit-${{ github.sha }}
           restore-keys: lessonkit-
-      - run: nox -s lint types tests build browser
+      - run: nox -s lint types tests neighbours build zensical browser
 
   engine:
     name: The engine on ${{ matrix.system }}, Python ${{ matrix.python }}
@@ -99,7 +99,7 @@ jobs:
     name: Check that no claim is luck
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/setup

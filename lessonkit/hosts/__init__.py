@@ -1,1 +1,1 @@
-"""The MkDocs plugin and the command line. Nothing else imports MkDocs."""
+"""The MkDocs plugin, the Markdown extension and the command line. Nothing else imports MkDocs."""
