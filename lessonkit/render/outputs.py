@@ -29,8 +29,14 @@ def typeset(html: str) -> str:
     return _MATHS.sub(mathml, html)
 
 
-def as_html(output: Output, options: dict[str, str], add_file: AddFile, convert: Callable[[str], str]) -> str:
-    """Text stays text, unless the block's options say that it is HTML or Markdown."""
+def as_html(
+    output: Output,
+    options: dict[str, str],
+    add_file: AddFile,
+    convert: Callable[[str], str],
+    as_code: Callable[[str, str], str],
+) -> str:
+    """Text stays text, unless the block's options say that it is HTML, Markdown or code."""
     media = output.media
     content = output.forms.get(media, "")
     if media.startswith("image/"):
@@ -46,8 +52,7 @@ def as_html(output: Output, options: dict[str, str], add_file: AddFile, convert:
     kind = {"stream": "stream", "error": "error"}.get(output.kind, "value")
     language = options.get("result", "text")
     if kind != "error" and language not in ("text", "markdown") and content.strip():
-        fence = "`" * max(map(len, re.findall("`+", f"`` {content}"))) + "`"
-        return convert(f"{fence}{language}\n{content.rstrip()}\n{fence}")
+        return as_code(language, content.rstrip())
     if kind != "error" and ("html" in options or language == "markdown"):
         with suppress(ValueError, SyntaxError):  # a last expression that is a string means the string itself
             content = value if kind == "value" and isinstance(value := ast.literal_eval(content), str) else content

@@ -23,6 +23,11 @@ def converted(text: str, md: Markdown, id_prefix: str | None = "", update_toc: b
     return markdown_exec.MarkdownConverter(md, update_toc=update_toc).convert(text, id_prefix=id_prefix)
 
 
+def listing(language: str, text: str) -> str:
+    fence = "`" * max(map(len, re.findall("`+", f"`` {text}"))) + "`"
+    return str(converted(f"{fence}{language}\n{text}\n{fence}", Markdown(), None, update_toc=False))
+
+
 def framed(block: Block, number: int, output: str, memo: Memo) -> str:
     folded = block.options.get("source") == "folded"
     options = {name: value.replace('"', "”") for name, value in block.options.items() if name in _LAYOUT}

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from html import escape
 from pathlib import PurePosixPath
 from urllib.parse import quote
@@ -103,7 +104,7 @@ class View:
                 return with_controls(output, show, self._add_file)
             if output.media in CHARTS and not self.verdict.by_node.get(block.end):
                 return chart(output, options.get("alt", ""), self._add_file, self.link(f"{ASSETS}/charts.js"))
-            return as_html(output, options, self._add_file, convert)
+            return as_html(output, options, self._add_file, convert, partial(self.memo.get, source.listing))
 
         def show(outputs: list[Output]) -> str:
             return "".join(map(show_one, outputs))

@@ -1,5 +1,5 @@
 name: Set up
-description: Python, Node and nox
+description: Python and nox
 inputs:
   python:
     description: The version of Python
@@ -12,8 +12,9 @@ runs:
         python-version: ${{ inputs.python }}
         cache: pip
         cache-dependency-path: constraints.txt
-    - uses: actions/setup-node@v6
+    - uses: actions/cache@v5
       with:
-        node-version: 22
+        path: ~/.cache/huggingface
+        key: models-${{ runner.os }}
     - run: pip install -c constraints.txt nox
       shell: bash

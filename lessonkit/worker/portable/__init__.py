@@ -5,7 +5,7 @@ import base64
 import random
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
@@ -25,7 +25,9 @@ _PRINTING = ("precision", "threshold", "edgeitems", "linewidth", "suppress", "si
 
 
 @contextmanager
-def travelling(code: str, namespace: dict[str, Any], starter: str, packages: list[str]) -> Iterator[Payload]:
+def travelling(
+    code: str, namespace: dict[str, Any], starter: str = "", packages: Collection[str] = ()
+) -> Iterator[Payload]:
     """Wrap the run of a block. Afterwards the payload holds what `assets/try/runner.py` unpacks."""
     try:
         trees = ast.parse(code), ast.parse(starter)

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tokenize
+from collections.abc import Collection
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -27,7 +28,7 @@ class NotPortable(Exception):
 class Modules:
     """The modules that travel with one block."""
 
-    def __init__(self, packages: list[str]) -> None:
+    def __init__(self, packages: Collection[str]) -> None:
         self.packages, self.packages_used = packages, set[str]()  # of a full distribution
         self.sources: dict[str, str] = {}  # by path, as they will lie in the browser
         self.names = {"__main__"}
