@@ -169,8 +169,9 @@ class Page:
         step = Step(kind, node.code, node.options.get("raises", ""), "try" in node.options)
         step.given, step.shares = self.given_to(node), node.options.get("share", "").split()
         step.session, step.workdir = node.options.get("session", ""), node.options.get("workdir")
-        step.columns, step.prints_only = node.options.get("width", ""), self.like_markdown_exec
-        step.packages = self.packages if step.portable or node.exercise else []
+        for_browsers = step.portable or node.exercise
+        step.columns, step.packages = node.options.get("width", ""), self.packages if for_browsers else []
+        step.prints_only = self.like_markdown_exec and not for_browsers
         if self.like_markdown_exec and kind == "doctest":  # there a session is only run
             step.kind, step.code = "block", re.sub(r"(?m)^(?:(?:>>>|\.\.\.) |.*$)", "", node.code)
         if node.exercise:

@@ -20,7 +20,7 @@ from lessonkit.hosts.project import Editor, Project, is_notebook, unedited
 from lessonkit.hosts.site_files import SiteFiles
 from lessonkit.judge.report import failure_reports, summary
 from lessonkit.judge.verdict import judge
-from lessonkit.model import UNLESS_LIKE_THEIRS, Failure, Page, Verdict
+from lessonkit.model import UNLESS_LIKE_THEIRS, Failure, Page, Run, Verdict
 from lessonkit.parse.leftovers import advice, leftovers
 from lessonkit.render import cells, footer
 from lessonkit.render.slots import Slots
@@ -64,6 +64,8 @@ class Build:
         page.given = early.page.given if early else {}
         if early and page.steps == early.page.steps:
             return judge(page, early.run)
+        if not page.steps:
+            return judge(page, Run(finished=True))
         return self.project.check(self.project.with_sources([page]))[0]
 
     def view(self, verdict: Verdict, file: File) -> View:

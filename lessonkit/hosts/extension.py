@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import threading
 from collections.abc import Callable
 from functools import partial
 from html import escape
@@ -33,6 +34,7 @@ class LessonkitExtension(Extension):
     """A host makes a new one for every page, so what lasts is kept on the class."""
 
     _site: "_Site | None" = None
+    _one_at_a_time = threading.RLock()
     _is_converting = False  # a page. Converters that start meanwhile are for its outputs and docstrings.
 
     def __init__(self, **settings: Any) -> None:
@@ -43,15 +45,16 @@ class LessonkitExtension(Extension):
 
     def _convert(self, md: Markdown, convert: Callable[[str], str], text: str) -> str:
         ours = LessonkitExtension
-        if ours._is_converting:
-            if ours._site:
-                ours._site.build.slots.extendMarkdown(md)
-            return convert(text)
-        ours._is_converting = True
-        try:
-            return self._convert_page(md, convert, text)
-        finally:
-            ours._is_converting = False
+        with ours._one_at_a_time:
+            if ours._is_converting:
+                if ours._site:
+                    ours._site.build.slots.extendMarkdown(md)
+                return convert(text)
+            ours._is_converting = True
+            try:
+                return self._convert_page(md, convert, text)
+            finally:
+                ours._is_converting = False
 
     def _convert_page(self, md: Markdown, convert: Callable[[str], str], text: str) -> str:
         if "rendering_context" in md.preprocessors:

@@ -40,6 +40,8 @@ class Project:
         path = Path(os.path.relpath(self.docs_dir / file.src_uri, self.settings.root)).as_posix()
         try:
             source = re.sub("\r\n?", "\n", file.content_string)
+        except FileNotFoundError:  # another plugin supplies its text
+            source = ""
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             return Page(path, "", failures=[Failure(line, "this is not UTF-8 text: save the file as UTF-8")])

@@ -113,13 +113,13 @@ def read_header(
         raise BadHeader(f"an option is given twice in: {header.strip()}")
     if re.match(r"(\s*#.*\n)*\s*>>>", code):  # IPython would take off the prompts, and check nothing
         language = "pycon"
-    if like_markdown_exec and "exec" in options:
+    if like_markdown_exec and "exec" in options and not options.keys() & {"try", "exercise"}:
         return language, _with_markdown_execs_defaults(_checked("python", options))
     return language, _checked(language, options)
 
 
 def _with_markdown_execs_defaults(options: dict[str, str]) -> dict[str, str]:
-    defaults = {"workdir": ".", "source": "above" if options.keys() & {"try", "exercise"} else "none"}
+    defaults = {"workdir": ".", "source": "none"}
     if options.get("result") == "markdown":  # which there shows Markdown as code
         return defaults | options | {"result": "md"}
     return defaults | ({} if "html" in options else {"result": "markdown"}) | options

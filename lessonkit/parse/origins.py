@@ -1,5 +1,6 @@
 """Brings in a page's snippets, and works out which file and line each line of the result was typed at."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
@@ -9,7 +10,8 @@ from typing import Any
 from markdown import Markdown
 
 _MARKER = re.compile(r"""^([ \t]*)(;*-+8<-+(?:[ \t]+["'].+["'])?)$|^(.*?)(;*-+8<-+[ \t]+\[[ \t]*(?:start|end)\b)""")
-_NAME = re.compile(r"""["']([^"':]+)[^"']*["']|^\s*([^\s:"']+\.\w+)\S*$""")
+_QUOTED = re.compile(r"""["']([^"':]+)[^"']*["']""")
+_ALONE = re.compile(r"""^["']?([^:"']+\.\w+)(?:[:"']\S*)?$""")  # in a directive of several lines
 
 
 def with_snippets(text: str, settings: dict[str, Any]) -> str:
@@ -42,8 +44,7 @@ def trace(text: str, typed: str, first_line: int, home: Path, folders: list[Path
         for at, line in list(_matches(loose, theirs)):
             origins[at] = file, line
             del loose[at]
-        directives = [words for words in theirs.values() if "8<" in words or "{%" in words]
-        files += [inner for inner in _named(directives, [file.parent, *folders]) if inner not in files]
+        files += [inner for inner in _named(theirs.values(), [file.parent, *folders]) if inner not in files]
     last = home, first_line
     return [(last := origins.get(at, last)) for at in range(text.count("\n") + 1)]
 
@@ -60,7 +61,8 @@ def _matches(ours: dict[int, str], theirs: dict[int, str]) -> Iterator[tuple[int
 
 
 def _named(lines: Iterable[str], folders: list[Path]) -> Iterator[Path]:
+    """The files that these lines ask to have included."""
     for line in lines:
-        for match in _NAME.finditer(line[:250]):
-            paths = (folder / (match[1] or match[2]) for folder in folders)
-            yield from [path.resolve() for path in paths if path.is_file()][:1]
+        for name in _QUOTED.findall(line) if "8<" in line or "{%" in line else _ALONE.findall(line):
+            paths = (folder / name for folder in folders)
+            yield from [path.resolve() for path in paths if os.path.isfile(path)][:1]

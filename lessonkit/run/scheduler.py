@@ -76,7 +76,8 @@ class Scheduler:
         world = self.world()
         jobs = [Job(page, self.settings, world) for page in pages]
         with self._lock:
-            self._waiting += sorted(jobs, key=self._expected_cost, reverse=True)
+            if jobs:
+                self._waiting = sorted(self._waiting + jobs, key=self._expected_cost, reverse=True)
             self._fill()
         return jobs
 

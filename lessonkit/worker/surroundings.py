@@ -35,7 +35,8 @@ def surrounding(step: Step, shell: Shell, root: str) -> Iterator[None]:
             undo.callback(os.environ.update, COLUMNS=os.environ["COLUMNS"])
             os.environ["COLUMNS"] = step.columns
         if step.prints_only:
-            shell.user_ns["print"] = shell.user_ns_hidden["print"] = partial(print, file=sys.stdout)
+            shell.user_ns["print"] = partial(print, file=sys.stdout)
+            undo.callback(shell.user_ns.pop, "print", None)
             undo.enter_context(redirect_stdout(nowhere := io.StringIO()))
             undo.enter_context(redirect_stderr(nowhere))
             undo.callback(setattr, shell, "is_mute", False)

@@ -140,3 +140,31 @@ def test_the_manual(example):
     run = example("manual/try-it/", "degree = 9")
     line, cubic, wild = (run(("degree = 9", f"degree = {degree}")) for degree in (1, 3, 11))
     assert line[0] > cubic[0] > wild[0] and cubic[1] < min(line[1], wild[1])
+
+
+def test_lesson_16(example):
+    run = example("lessons/16-bias-and-variance/", "noise = 0.4")
+    quiet, noisy = (min(run(("0.4", noise)), key=lambda row: row[-1])[0] for noise in ("0.4", "1.2"))
+    assert noisy < quiet
+
+
+def test_lesson_17(example):
+    run = example("lessons/17-implicit/", "steps=3000")
+    assert run(("steps=3000", "steps=30_000"))[3] == run()[3]  # it never recovers
+
+
+def test_lesson_18(example):
+    run = example("lessons/18-architecture/", "as_matrix")
+    assert run(("[0, 0, 0, 1, 1, 1, 0, 0, 0, 0]", "[0, 0, 0, 0, 1, 1, 1, 0, 0, 0]"))[-1][1:] == run()[-1][:-1]
+
+
+def test_lesson_19(example):
+    run = example("lessons/19-tables/", "def stump")
+    fast, slow = ([row[2] for row in run(("0.5, np.zeros", f"{rate}, np.zeros"))] for rate in (0.5, 0.05))
+    assert fast.index(min(fast)) < slow.index(min(slow)) < len(slow) - 1
+
+
+def test_lesson_21(example):
+    run = example("lessons/21-language-models/", "without_duplicates")
+    count = ("print(*without_duplicates([", "print(len(without_duplicates(["), (']), sep="\\n")', "])))")
+    assert (run(*count), run(*count, ("size=16", "size=8"))) == ([[2]], [[1]])

@@ -1,5 +1,7 @@
 // Small comforts. Every page reads in full without them.
 (() => {
+  if (window.lessonkitComforts) return; // a host with no plugins loads this with each page
+  window.lessonkitComforts = true;
   const all = (selector) => document.querySelectorAll(selector);
 
   // What scrolls sideways must be reachable by keyboard.

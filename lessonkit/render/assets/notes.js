@@ -1,5 +1,6 @@
 // One note serves every claim. It says what was measured, and leads to the code behind each name.
 (() => {
+  if (document.documentElement.classList.contains("lk-scripted")) return;
   document.documentElement.classList.add("lk-scripted");
 
   const GAP = 6;
