@@ -6,6 +6,8 @@ import re
 PUBLIC = "LESSONKIT_"
 SHORTEST = 8
 
+_FRACTION = re.compile(r"(?<=\d\.)\d{12,}")  # as in 0.15000000000000002, whose digits are nobody's secret
+
 _pieces: dict[str, str] = {}  # the variable's name, by each piece of text that would give it away
 
 
@@ -17,20 +19,27 @@ def keep(name: str, value: str, in_part: bool) -> None:
         _pieces[value] = _pieces[repr(value)[1:-1]] = name
 
 
+def _places(text: str) -> list[tuple[int, int, str]]:
+    """Where each piece starts and ends, with its variable's name."""
+    present = {piece: name for piece, name in list(_pieces.items()) if piece in text}
+    if not present:
+        return []
+    rounded = _FRACTION.sub(lambda digits: digits[0] if digits[0] in present else " " * len(digits[0]), text)
+    return sorted(
+        (match.start(), match.start() + len(piece), name)
+        for piece, name in present.items()
+        for match in re.finditer(f"(?={re.escape(piece)})", rounded if piece.isdigit() else text)
+    )
+
+
 def found_in(text: str) -> str | None:
-    return next((name for piece, name in list(_pieces.items()) if piece in text), None)
+    return next((name for _, _, name in _places(text)), None)
 
 
 def masked(text: str) -> str:
     """The text, with `$NAME` in place of each value."""
-    places = sorted(
-        (match.start(), match.start() + len(piece), name)
-        for piece, name in list(_pieces.items())
-        if piece in text
-        for match in re.finditer(f"(?={re.escape(piece)})", text)
-    )
     kept, done = [], 0
-    for start, end, name in places:
+    for start, end, name in _places(text):
         kept += [text[done:start], f"${name}"] if start >= done else []
         done = max(done, end)
     return "".join(kept) + text[done:]

@@ -28,6 +28,13 @@ def test_a_variable_that_the_page_read_is_masked(site, page, status):
     assert "TOKEN" in (result.log if status else (site.root / "site/claims.json").read_text())
 
 
+@pytest.mark.parametrize(("value", "status"), [("0.1 + 0.05", 0), ("limit", 1), ("f'v1.{limit}'", 1)])
+def test_a_floats_digits_are_not_taken_for_a_variable_that_holds_a_number(site, value, status):
+    code = f"import os\nlimit = int(os.environ['LIMIT'])\nresult = {value}"
+    site.page(block(code, 'share="result"'))
+    assert site.run("check", env={"LIMIT": "1500000000"}).status == status
+
+
 def test_hidden_code_is_published_only_in_a_notebook_that_the_author_asks_for(site):
     page = block("import warnings; answer = warnings.warn('odd')  # private", 'source="none"') + block("answer")
     site.page(page)
