@@ -12,7 +12,7 @@ from lessonkit.ml.recipe import Recipe
 from lessonkit.ml.runs import Run, Runs
 from lessonkit.ml.splits import Splits
 from lessonkit.ml.stack import Stack
-from lessonkit.ml.training import Batches, make_optimiser, measure, train_alone
+from lessonkit.ml.training import Batches, measure, train_alone
 
 Data = Splits | Sequence[Splits] | Callable[[int], Splits]
 
@@ -82,18 +82,14 @@ def _room(run: Run) -> int:
 
 def _train_together(runs: list[Run], advance: Callable[[int], object]) -> None:
     recipe, stack = runs[0].recipe, Stack(runs)
-    optimiser = make_optimiser([], [stack.parameters], recipe)  # the stack applies each run's own decay
     dealer = _Dealer(runs)
     measure_all = _measurer(stack, runs)
     active = list(range(len(runs)))  # the runs that have not stopped early
 
     for epoch in range(1, recipe.epochs + 1):
-        for group in optimiser.param_groups:
-            group["lr"] = recipe.lr_at(epoch)
         for x, targets in dealer.epoch(active):
             stack.find_gradients(x, targets, active)
-            stack.penalise(recipe.lr_at(epoch))
-            optimiser.step()
+            stack.step(recipe.lr_at(epoch))
         advance(len(active))
         if recipe.measures_at(epoch):
             for i, row in zip(active.copy(), measure_all(active), strict=True):

@@ -15,6 +15,7 @@ from lessonkit.ml.runs import Run
 Layer = tuple[torch.Tensor, torch.Tensor]  # weights (runs, units, inputs) and biases (runs, units, 1)
 
 _aten = torch.ops.aten
+_ADAM: dict = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
 
 # Each activation, in place, and how blame passes back through it, given its output.
 ACTIVATIONS: dict[str, tuple[Callable, Callable]] = {
@@ -41,9 +42,11 @@ class Stack:
         self.rngs = [np.random.SFC64(run.seed) for run in runs]  # a run's dropout does not depend on its neighbours
         models = [[layer for layer in run.model.modules() if isinstance(layer, nn.Linear)] for run in runs]
         self.parameters = torch.empty(len(runs) * sum(p.numel() for p in runs[0].model.parameters()))
-        self.parameters.grad = torch.zeros_like(self.parameters)
+        self.slopes, self.steps = torch.zeros_like(self.parameters), torch.zeros(())
+        if self.recipe.optimiser != "sgd":
+            self.mean, self.square = torch.zeros_like(self.parameters), torch.zeros_like(self.parameters)
         self.layers = _as_layers(self.parameters, len(runs), models[0])
-        self.gradients = _as_layers(self.parameters.grad, len(runs), models[0])
+        self.gradients = _as_layers(self.slopes, len(runs), models[0])
         for i, model in enumerate(models):
             for layer, (w, b) in zip(model, self.layers, strict=True):
                 layer.weight.data, layer.bias.data = w[i].copy_(layer.weight.data), b[i, :, 0].copy_(layer.bias.data)
@@ -79,7 +82,16 @@ class Stack:
             for (w, b), (some_w, some_b) in zip(self.gradients, found, strict=True):
                 w.zero_()[active], b.zero_()[active] = some_w, some_b
 
-    def penalise(self, lr: float) -> None:
+    def step(self, lr: float) -> None:
+        """One step of the optimiser. For a small stack, `torch.optim`'s wrappers cost more than its kernel."""
+        self._penalise(lr)
+        if self.recipe.optimiser == "sgd":
+            self.parameters.add_(self.slopes, alpha=-lr)
+            return
+        tensors = [self.parameters], [self.slopes], [self.mean], [self.square], [], [self.steps.add_(1)]
+        torch._fused_adam_(*tensors, lr=lr, **_ADAM)
+
+    def _penalise(self, lr: float) -> None:
         """Apply each run's L1 and decay, as its own optimiser would just before a step."""
         for (w, _), (gradient, _) in zip(self.layers, self.gradients, strict=True):
             if self.l1 is not None:

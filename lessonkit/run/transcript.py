@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lessonkit.common.places import LIBRARIES
 from lessonkit.common.protocol import IMAGE_LIMIT, TEXT_LIMIT
-from lessonkit.model import CHARTS, DARK, OUR_FORMS, Error, Outcome, Output
+from lessonkit.model import CHARTS, OUR_FORMS, Error, Outcome, Output
 
 _CODE = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0a-\x1f\ufdd0-\ufdef])")
 
@@ -37,8 +37,6 @@ class Transcript:
         if isinstance(item, Output) and item.kind == "frames":
             self.begin_frame()
             (before, *item.frames), self._set_aside = self._set_aside, []
-            for output in (output for frame in item.frames if frame is not item.default_frame for output in frame):
-                output.forms.pop("image/png" if DARK in output.forms else "", None)  # which is for notebooks
             self._items = [*before, item]
             return
         if isinstance(item, Output):

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from IPython.display import display
@@ -16,6 +17,8 @@ from lessonkit.worker.svg import shrunk
 
 _PAPER, _INK = (0.118, 0.129, 0.161), (0.886, 0.894, 0.914)  # what white and black become: Material's slate
 _CROWDED = 3000  # marks in one artist, past which pixels are smaller than vectors
+
+for_notebooks = ContextVar("for_notebooks", default=True)  # whether a figure needs its PNG
 
 
 def show_open_figures() -> None:
@@ -63,8 +66,9 @@ def bundle(figure: Any) -> dict[str, str]:
     forms = {"text/plain": "<Figure>"}
     with _laid_out(figure) as box:
         forms["image/svg+xml"], forms[DARK] = _light_and_dark(figure, box)
-        figure.savefig(png := io.BytesIO(), format="png", bbox_inches=box, dpi=100, metadata={"Software": None})
-        forms["image/png"] = base64.b64encode(png.getvalue()).decode()
+        if for_notebooks.get():
+            figure.savefig(png := io.BytesIO(), format="png", bbox_inches=box, dpi=100, metadata={"Software": None})
+            forms["image/png"] = base64.b64encode(png.getvalue()).decode()
     with ExitStack() as undo:
         if box.width > 1.1 * phone_figures.WIDTH and phone_figures.narrow(figure, undo):
             forms[NARROW], forms[NARROW_DARK] = _light_and_dark(figure, undo.enter_context(_laid_out(figure)))

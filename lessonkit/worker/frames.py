@@ -30,15 +30,18 @@ def take_over(send: Callable[[Message], None]) -> bool:
         for settings in product(*(values for _, values in controls.values())):
             send(Message("frame"))
             chosen = dict(zip(controls, settings, strict=True))
+            is_default = all(chosen[name] is values[control.chosen] for name, (control, values) in controls.items())
+            figures.for_notebooks.set(is_default)
             try:
                 result = function(**defaults | chosen)
+                figures.show_open_figures()
+                if shows_result and result is not None:
+                    display(result)
             except Exception as error:
                 error.add_note("with " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
                 raise
-            figures.show_open_figures()
-            if shows_result and result is not None:
-                display(result)
-            is_default = all(chosen[name] is values[control.chosen] for name, (control, values) in controls.items())
+            finally:
+                figures.for_notebooks.set(True)
             kept = result if is_default else kept
         send(Message("output", Output("frames", {}, controls=[control for control, _ in controls.values()])))
         return kept
