@@ -143,7 +143,7 @@ class Page:
     notebook: bool | None = None  # whether the author asked for a download, or against one
     strict: bool = True
     executes: bool = True
-    stored: list["Outcome"] = field(default_factory=list)  # to show for its blocks, if it does not
+    stored: list[Outcome] = field(default_factory=list)  # to show for its blocks, if it does not
     like_markdown_exec: bool = False
     packages: list[str] = field(default_factory=list)  # that the browser can import, beside NumPy
     given: dict[str, str] = field(default_factory=dict)  # for each page that it reads, code that binds what that shares
@@ -242,17 +242,17 @@ class Output:
     display_id: str = ""  # by which an update finds it
     width: int | None = None  # that an image was asked to have
     controls: list[Control] = field(default_factory=list)
-    frames: list[list["Output"]] = field(default_factory=list)  # one for each setting, the last control moving fastest
+    frames: list[list[Output]] = field(default_factory=list)  # one for each setting, the last control moving fastest
 
     @property
-    def default_frame(self) -> list["Output"]:
+    def default_frame(self) -> list[Output]:
         index = 0
         for control in self.controls:
             index = index * len(control.labels) + control.chosen
         return self.frames[index]
 
     @property
-    def leaves(self) -> list["Output"]:
+    def leaves(self) -> list[Output]:
         """Itself, or what its frames show."""
         return [output for frame in self.frames for output in frame] if self.kind == "frames" else [self]
 

@@ -32,26 +32,19 @@ jobs:
       - run: nox -s lint types tests neighbours build zensical browser
 
   engine:
-    name: The engine on ${{ matrix.system }}, Python ${{ matrix.python }}
+    name: The engine on ${{ matrix.system }}
     if: github.event_name != 'schedule'
     runs-on: ${{ matrix.system }}
     timeout-minutes: 30
-    # The macOS and Windows jobs have not been run. Once they pass, take this line out.
-    continue-on-error: ${{ matrix.system != 'ubuntu-latest' }}
+    # These jobs have not been run. Once they pass, take this line out.
+    continue-on-error: true
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - {system: ubuntu-latest, python: "3.12"}
-          - {system: ubuntu-latest, python: "3.13"}
-          - {system: ubuntu-latest, python: "3.14"}
-          - {system: macos-latest, python: "3.13"}
-          - {system: windows-latest, python: "3.13"}
+        system: [macos-latest, windows-latest]
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/setup
-        with:
-          python: ${{ matrix.python }}
       - run: nox -s engine
 
   build:

@@ -49,7 +49,7 @@ def observe(kind: str, path: str) -> str:
             if kind == "code":
                 return digest(file.read().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
             return route + mode[3] + hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return "absent"
 
 
@@ -64,7 +64,7 @@ def importable(folder: str, names: Iterable[str]) -> list[str]:
 def is_edited(path: str) -> bool:
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return stat.S_ISREG(status.st_mode) and status.st_mtime > last_install()
 

@@ -9,13 +9,11 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from lessonkit.model import Fact, Outcome, Output, Run, Step
-
-T = TypeVar("T")
 
 MARK = b"\x00\xff\xfelessonkit\xfe\xff\x00"
 BLOCK_NAME = re.compile(r"<block (\d+)>")
@@ -28,7 +26,7 @@ def encode(record: Any) -> bytes:
     return json.dumps(record, default=lambda part: sorted(part) if isinstance(part, set) else vars(part)).encode()
 
 
-def decode(content: bytes, kind: type[T]) -> T:
+def decode[T](content: bytes, kind: type[T]) -> T:
     return msgspec.convert(json.loads(content), kind)
 
 

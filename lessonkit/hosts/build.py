@@ -105,7 +105,7 @@ class Build:
 
 def _shown_at(view: View, md: Markdown) -> View:
     """MkDocs tells its converter which address links start from, and for a blog's excerpt that is not the post's."""
-    paths = md.treeprocessors["relpath"] if "relpath" in md.treeprocessors else None  # noqa: SIM401
+    paths = md.treeprocessors["relpath"] if "relpath" in md.treeprocessors else None
     if (url := getattr(getattr(paths, "file", view), "url", view.url)) != view.url:
         view = copy(view)
         view.link = partial(get_relative_url, other=url)

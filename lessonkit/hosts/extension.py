@@ -33,7 +33,7 @@ log = logging.getLogger("mkdocs.plugins.lessonkit")
 class LessonkitExtension(Extension):
     """A host makes a new one for every page, so what lasts is kept on the class."""
 
-    _site: "_Site | None" = None
+    _site: _Site | None = None
     _one_at_a_time = threading.RLock()
     _is_converting = False  # a page. Converters that start meanwhile are for its outputs and docstrings.
 

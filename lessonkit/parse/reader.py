@@ -22,7 +22,7 @@ class Manner:
     execute: bool = True
     notebook: bool | None = None
 
-    def under(self, settings: object) -> "Manner":
+    def under(self, settings: object) -> Manner:
         """`settings` is whatever the page has under `lessonkit:`."""
         settings = settings or {}
         if isinstance(settings, dict) and all(key in vars(self) and type(on) is bool for key, on in settings.items()):

@@ -66,6 +66,6 @@ def needs_of(page: Page, root: Path) -> Needs:
 def _imports(source: str) -> list[Import]:
     try:
         return list(imports_in(ast.parse(source))) if "import" in source else []
-    except (SyntaxError, ValueError):  # it has a magic or a prompt, so take it line by line
+    except SyntaxError, ValueError:  # it has a magic or a prompt, so take it line by line
         lines = source.split("\n")
         return [each for line in lines for each in _imports(line.strip().removeprefix(">>> "))] if lines[1:] else []

@@ -60,7 +60,7 @@ class Recorder:
             return path not in self.made or not is_under(path, self.root)
         return not is_under(path, self.root) and any(str(folder) in self.made for folder in PurePath(path).parents)
 
-    def absorb(self, later: "Recorder") -> None:
+    def absorb(self, later: Recorder) -> None:
         for path, kinds in later.seen.items():
             if is_under(path, self.root) or not self.is_own_work(path):
                 self.seen[path] = kinds | self.seen.get(path, {})

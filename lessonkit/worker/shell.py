@@ -96,7 +96,7 @@ class Shell(InteractiveShell):
     is_mute = False  # it displays nothing
 
     @classmethod
-    def start(cls) -> "Shell":
+    def start(cls) -> Shell:
         config = Config({"HistoryManager": {"enabled": False}})
         classes = {"displayhook_class": _Hook, "display_pub_class": _Publisher, "compiler_class": _Compiler}
         shell = cls.instance(config=config, **classes)

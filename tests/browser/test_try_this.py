@@ -100,12 +100,12 @@ def test_lesson_8(example):
 
 
 def test_lesson_9(example):
-    run = example("lessons/09-augmentation/", "C, angle")
+    run = example("lessons/09-augmentation/", "alpha, angle")
     (plain,), (rotated,), _ = run()
-    (loose,), (loose_rotated,), _ = run(("= 1, 12", "= 100, 12"))
+    (loose,), (loose_rotated,), _ = run(("= 1, 12", "= 0.01, 12"))
     assert loose_rotated - loose < (rotated - plain) / 2
-    for C in (1, 100):
-        _, (far,), (copies,) = run(("= 1, 12", f"= {C}, 45"))
+    for alpha in (1, 0.01):
+        _, (far,), (copies,) = run(("= 1, 12", f"= {alpha}, 45"))
         assert far < copies - 0.05
 
 

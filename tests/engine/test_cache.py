@@ -5,7 +5,6 @@ import random
 import shutil
 import sqlite3
 import sys
-import warnings
 from contextlib import closing
 from pathlib import Path
 
@@ -174,13 +173,12 @@ def test_what_a_library_reads_while_it_is_preloaded_counts(site):
 
 
 def test_a_rebuilt_extension_and_a_model_that_pytorch_reads_in_c_are_seen(site):
-    torch = pytest.importorskip("torch")
+    pytest.importorskip("torch")
     extension = Path(shutil.copy(numpy.fft._pocketfft_umath.__file__, site.root))
     site.page(counted("extension", "import _pocketfft_umath"), "extension")
-    site.page(counted("model", "import torch; print(torch.jit.load('m' + '.pt').out_features)"))
+    site.page(counted("model", "import torch; print(torch.from_file('m' + '.bin', size=1, dtype=torch.uint8).item())"))
     for size in (3, 4):
-        with warnings.catch_warnings(action="ignore"):  # TorchScript is deprecated
-            torch.jit.script(torch.nn.Linear(1, size)).save(site.root / "docs/m.pt")
+        (site.root / "docs/m.bin").write_bytes(bytes([size]))
         extension.write_bytes(extension.read_bytes() + b"\0")
         assert site.build().ran == ["extension", "model"] and printed(site, "").endswith(str(size))
 

@@ -1,15 +1,11 @@
 name: Set up
 description: Python and nox
-inputs:
-  python:
-    description: The version of Python
-    default: "3.11"
 runs:
   using: composite
   steps:
     - uses: actions/setup-python@v6
       with:
-        python-version: ${{ inputs.python }}
+        python-version-file: .python-version
         cache: pip
         cache-dependency-path: constraints.txt
     - uses: actions/cache@v5

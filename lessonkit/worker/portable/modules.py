@@ -98,7 +98,7 @@ class Modules:
 def _find(module: str) -> ModuleSpec | None:
     try:
         return importlib.util.find_spec(module)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return None
 
 

@@ -105,7 +105,7 @@ def _class_source(value: type) -> str:
 def _source(value: Any) -> str:
     try:
         lines = _class_source(value) if isinstance(value, type) else inspect.getsource(value)
-    except (OSError, TypeError, SyntaxError):
+    except OSError, TypeError, SyntaxError:
         raise NotPortable(f"the source of `{value.__qualname__}` cannot be found; define it in this block") from None
     if value.__name__ != "<lambda>":
         return textwrap.dedent(lines)
