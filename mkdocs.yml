@@ -31,12 +31,12 @@ plugins:
       ledger: ledger.md
       timeout: 400
       setup: |
-        # Installs what this notebook needs and you lack. It changes nothing that you have.
+        # Installs what this notebook needs and you lack. Of what you have, it changes only an old scikit-learn.
         from importlib.util import find_spec
 
-        %pip install -q {libraries}
+        %pip install -q {libraries} "scikit-learn>=1.10"
         if not find_spec("lessonkit"):
-            %pip install -q --no-deps {site}assets/lessonkit-0.1.0-py3-none-any.whl
+            %pip install -q --no-deps --ignore-requires-python {site}assets/lessonkit-0.1.0-py3-none-any.whl
 
 markdown_extensions:
   - admonition

@@ -84,9 +84,8 @@ def test_starved_digits(additions, accuracy):
 
 def test_penalty_sweep_on_the_noisy_data():
     data = noisy_reference()
-    models = [
-        LogisticRegression(alpha=1 / c, max_iter=5000).fit(*data.train) for c in (10, 1, 0.1, 0.01, 1e-3, 3e-4, 1e-4)
-    ]
+    strengths = 0.1, 1, 10, 100, 1000, 10_000 / 3, 10_000
+    models = [LogisticRegression(alpha=alpha, max_iter=5000).fit(*data.train) for alpha in strengths]
     assert [round(m.score(*data.train), 3) for m in models] == [1.000, 0.947, 0.847, 0.773, 0.760, 0.720, 0.527]
     assert [round(m.score(*data.test), 3) for m in models] == [0.447, 0.500, 0.600, 0.653, 0.720, 0.647, 0.473]
 
