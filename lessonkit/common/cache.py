@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonkit.common.dependencies import digest
-from lessonkit.common.protocol import T, decode, encode
+from lessonkit.common.protocol import decode, encode
 
 log = logging.getLogger("mkdocs.plugins.lessonkit")
 
@@ -29,7 +29,7 @@ class Cache:
             with open(folder / "CACHEDIR.TAG", "x") as tag:
                 tag.write("Signature: 8a477f597d28d172789f06886806bc55\n")
 
-    def load(self, kind: str, page: str, key: Any, shape: type[T], suits: Callable[[T], bool] = bool) -> T | None:
+    def load[T](self, kind: str, page: str, key: Any, shape: type[T], suits: Callable[[T], bool] = bool) -> T | None:
         """The latest entry under this key that suits, or None. A damaged one is passed over."""
         prefix = self._prefix(kind, page, key)
         entries = []
@@ -97,7 +97,7 @@ class Memo:
         self._stored = cache.load("memo", page, key, dict[str, str]) or {}
         self._used: dict[str, str] = {}
 
-    def get(self, function: Callable[..., str], *arguments: Any) -> str:
+    def get[T](self, function: Callable[..., str], *arguments: Any) -> str:
         key = digest(encode([function.__name__, arguments]))
         if key not in self._used:
             self._used[key] = self._stored[key] if key in self._stored else function(*arguments)

@@ -42,7 +42,8 @@ class Build:
         self.views: dict[str, View] = {}  # of those that it has come to
         self.late_reports: list[str] = []
         for_outputs: list[Any] = [each for each in config.markdown_extensions if each not in _TEMPLATES]
-        markdown_exec.markdown_config.save([*for_outputs, self.slots], config.mdx_configs)
+        for_outputs.append(self.slots)
+        markdown_exec.markdown_config.save(for_outputs, config.mdx_configs)
 
     def run(self, files: list[File], check: Callable[[list[Page]], list[Verdict]], edit: Editor = unedited) -> None:
         verdicts = check([self.project.read(file, edit) for file in files])

@@ -88,7 +88,7 @@ class Stack:
         if self.recipe.optimiser == "sgd":
             self.parameters.add_(self.slopes, alpha=-lr)
             return
-        tensors = [self.parameters], [self.slopes], [self.mean], [self.square], [], [self.steps.add_(1)]
+        tensors: tuple = [self.parameters], [self.slopes], [self.mean], [self.square], [], [self.steps.add_(1)]
         torch._fused_adam_(*tensors, lr=lr, **_ADAM)
 
     def _penalise(self, lr: float) -> None:
