@@ -55,11 +55,11 @@ class Learner:
         self.best_loss, self.best_epoch, self.best_parameters = np.inf, 0, self.net.parameters.copy()
         self.waited = 0
 
-    def record(self, train: tuple, val: tuple, patience: int) -> None:
+    def record(self, train: tuple, val: tuple | None, patience: int) -> None:
         """Note the losses, and stop if training has diverged or patience has run out."""
         training = self.state == "training"
         self.train_loss.append(self.net.loss(*train) if training else np.nan)
-        self.val_loss.append(self.net.loss(*val) if training else np.nan)
+        self.val_loss.append(self.net.loss(*val) if training and val else np.nan)
         if not training:
             return
         self.waited += 1
@@ -112,7 +112,7 @@ class Playground:
     def run(self, epochs: int | None = None, sides: str = "ab", curves: bool = True) -> "Playground":
         """Train networks for `epochs` more epochs, by default as many as the settings say.
 
-        Without `curves`, losses are noted only at every twentieth epoch, unless early stopping needs them.
+        Without `curves`, the validation loss is measured only if early stopping needs it.
         """
         s = self.settings
         with np.errstate(all="ignore"):  # overflow is reported as divergence
@@ -123,8 +123,7 @@ class Playground:
                     if learner.state == "training":
                         regularisers = s[f"{side}.l1"], s[f"{side}.decay"], s[f"{side}.dropout"]
                         learner.net.train_epoch(*self.train, learner.optimiser, s["batch"], *regularisers)
-                    if curves or patience or self.epoch % 20 == 0:
-                        learner.record(self.train, self.val, patience)
+                    learner.record(self.train, self.val if curves or patience else None, patience)
         return self
 
     def scores(self, side: str) -> dict[str, float]:

@@ -28,6 +28,7 @@ class Needs:
     local: set[Path]  # those modules
     preload: list[str]
     asks_times: bool
+    length: int  # of its code, with the modules that lie beside it
 
     @property
     def weight(self) -> int:
@@ -60,7 +61,8 @@ def needs_of(page: Page, root: Path) -> Needs:
     preload += sorted(parts_of_libraries)
     preload += ["torch._dynamo"] if "torch" in names and "optim" in code else []  # the first optimiser imports it
     preload = [] if (home / "matplotlibrc").exists() else preload  # which is read from the working directory
-    return Needs(sorted(names), files, preload, bool(re.search(r"(st_|get)([mac]|birth)time", code)))
+    length = sum(len(source) for here, source in sources if here == home)
+    return Needs(sorted(names), files, preload, bool(re.search(r"(st_|get)([mac]|birth)time", code)), length)
 
 
 def _imports(source: str) -> list[Import]:

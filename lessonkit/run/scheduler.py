@@ -111,8 +111,7 @@ class Scheduler:
 
     def _expected_cost(self, job: Job) -> tuple[float, bool, int, int]:
         """A page never timed may be the slowest of all; among those, start with any that others wait for."""
-        length = sum(len(step.code) for step in job.page.steps)
-        return self.seconds(job.page) or float("inf"), job.page.path in self.awaited, job.needs.weight, length
+        return self.seconds(job.page) or float("inf"), job.page.path in self.awaited, job.needs.weight, job.needs.length
 
     def _fill(self, spare: int = 0) -> None:
         while self._waiting and sum(not job.cancelled for job in self._running) < self.settings.jobs + spare:
