@@ -1,13 +1,13 @@
 """A page as a Jupyter notebook that runs by itself: outputs kept, values filled in, and no syntax of ours left."""
 
 import base64
-import doctest
 import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 from typing import Any
+lazy import doctest
 
 from lessonkit.model import OUR_FORMS, Block, Output
 from lessonkit.render.jupyter_prose import parts
