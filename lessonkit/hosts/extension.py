@@ -20,7 +20,7 @@ from mkdocs.structure.files import File, get_files
 from lessonkit.hosts import zensical
 from lessonkit.hosts.build import Build
 from lessonkit.hosts.config import NEEDED, enable_extensions, own_settings
-from lessonkit.hosts.neighbours import shielded, unshielded
+from lessonkit.hosts.neighbours import edits_of, shielded, unshielded
 from lessonkit.hosts.project import is_notebook, lesson_files
 from lessonkit.hosts.site_files import SCRIPTS, STYLES
 from lessonkit.judge.report import failure_reports
@@ -72,7 +72,7 @@ class LessonkitExtension(Extension):
         file.url = url or "./"
         links: set[str] = set()
         html = site.convert(md, convert, text, file, links)
-        if context and (links or "8<" in text):
+        if context and (links or "8<" in text or "{%" in text):
             zensical.keep_out_of_cache(context.page)
         return zensical.relinked(html, links, uri, url) if context else html
 
@@ -88,7 +88,8 @@ class _Site:
             log.setLevel(logging.INFO)
         self.build, self.files = Build(own, self.config), get_files(self.config)
         project, self.pages = self.build.project, [file for file in lesson_files(self.files) if not is_notebook(file)]
-        self.build.run(self.pages, lambda pages: project.check(project.with_sources(pages))[: len(pages)])
+        edit = edits_of(["include-markdown"], self.config, shields=False)
+        self.build.run(self.pages, lambda pages: project.check(project.with_sources(pages))[: len(pages)], edit)
         self.build.site.add_assets()
         for path in {project.settings.root / path for each in self.build.early.values() for path in each.run.written}:
             if path.is_relative_to(project.docs_dir) and path.is_file() and path.suffix != ".md":
@@ -104,7 +105,7 @@ class _Site:
         build, reported = self.build, len(self.build.reports())
 
         def add_slots(lines: list[str]) -> list[str]:
-            markdown = build.markdown(unshielded("\n".join(lines)), file)
+            markdown = build.markdown(zensical.with_includes(md, unshielded("\n".join(lines))), file)
             view = build.views[file.src_uri]
             view.link = partial(_noting, view.link, links)
             return markdown.split("\n")

@@ -6,9 +6,15 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from markdown import Markdown
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.exceptions import MkDocsException
+from mkdocs.exceptions import MkDocsException, PluginError
+from mkdocs.plugins import BasePlugin, PluginCollection
+from mkdocs.structure.pages import Page
 from pathspec import GitIgnoreSpec
+from pymdownx.snippets import SnippetMissingError
+
+from lessonkit.parse.origins import with_snippets_of
 
 
 def read_config(file: str) -> MkDocsConfig:
@@ -29,7 +35,36 @@ def as_mkdocs(host: dict[str, Any]) -> MkDocsConfig:
         config[name] = host[name]
     for name in ("exclude_docs", "draft_docs", "not_in_nav"):
         config[name] = GitIgnoreSpec.from_lines((host.get(name) or "").splitlines())
+    config.plugins = PluginCollection()
+    for name in ("include-markdown", "macros"):
+        if (extension := f"zensical.extensions.{name.replace('-', '_')}") in config.markdown_extensions:
+            config.plugins[name] = _AsPlugin(extension, host)
     return config
+
+
+class _AsPlugin(BasePlugin):
+    """One of the extensions that Zensical has in place of a plugin, so that we can ask what it will make of a page."""
+
+    def __init__(self, extension: str, host: dict[str, Any]) -> None:
+        self._extension, self._host = extension, host
+
+    def on_page_markdown(self, markdown: str, /, *, page: Page, **_: Any) -> str:
+        from zensical.extensions import context
+
+        theirs = context.Page(page.url, page.file.src_uri, meta=dict(page.meta))
+        extensions = [context.ContextExtension(page=theirs, config=self._host), self._extension]
+        md = Markdown(extensions=extensions, extension_configs=self._host["mdx_configs"])
+        lines = md.preprocessors[self._extension.rpartition(".")[2]].run(markdown.split("\n"))
+        return with_includes(md, "\n".join(lines))
+
+
+def with_includes(md: Markdown, text: str) -> str:
+    """Zensical turns include-markdown's tags into snippets, and only its own reader follows the tags in those."""
+    try:
+        return with_snippets_of(md, text) if "include_markdown" in md.preprocessors else text
+    except SnippetMissingError as error:
+        context: Any = md.preprocessors["rendering_context"]
+        raise PluginError(f"{context.page.path}: {error}") from None
 
 
 def keep_out_of_cache(page: Any) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,13 @@ _ALONE = re.compile(r"""^["']?([^:"']+\.\w+)(?:[:"']\S*)?$""")  # in a directive
 
 
 def with_snippets(text: str, settings: dict[str, Any]) -> str:
-    """What was escaped is escaped again, for the host will look for snippets too. Raises what pymdownx does."""
     md = Markdown(extensions=["pymdownx.snippets"], extension_configs={"pymdownx.snippets": settings})
-    snippets: Any = md.preprocessors["snippet"]
+    return with_snippets_of(md, text)
+
+
+def with_snippets_of(md: Markdown, text: str) -> str:
+    """What was escaped is escaped again, for the host will look for snippets too. Raises what pymdownx does."""
+    snippets: Any = copy(md.preprocessors["snippet"])
     snippets.auto_append = []
     return "\n".join(_MARKER.sub(r"\1\3;\2\4", line) for line in snippets.run(text.split("\n")))
 

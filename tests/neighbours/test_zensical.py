@@ -53,3 +53,19 @@ def test_snippets_macros_and_settings_under_zensical(site):
     assert site.run("zensical", "build").status == 0 and re.search(r"42.*it is 111.*\{111\}", site.text(), re.S)
     site.write("mkdocs.yml", config % "strcit: false")
     assert "strcit" in site.run("zensical", "build").log
+
+
+def test_an_included_claim_is_checked_by_the_build_and_by_the_command(site):
+    (site.root / "mkdocs.yml").unlink()
+    site.write(
+        "zensical.toml", CONFIGS["zensical.toml"] + "\n[project.plugins.include-markdown]\n[project.plugins.macros]"
+    )
+    site.page('{{ 6 * 7 }}\n\n{% include-markdown "../part.md" %}')
+    site.write("part.md", 'Words.\n\n{% include-markdown "./inner.md" %}')
+    site.write("inner.md", "More words.")
+    assert site.run("zensical", "build").status == 0 and re.search("42.*More words", site.text(), re.S)
+    site.write("inner.md", block("x = 4") + "It is [3]`{check} x`.")
+    for result in (site.run("zensical", "build"), site.run("check")):
+        assert result.status and "inner.md:5: false claim" in result.log
+    assert site.run("check", "--update").status == 0 and site.run("zensical", "build").status == 0
+    assert "It is 4" in site.text() and "inner.md" in (site.root / "site/claims.json").read_text()
