@@ -80,7 +80,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def engine(session: nox.Session) -> None:
-    """Test all but lessonkit.ml, in a small environment without PyTorch, under whichever Python runs nox."""
+    """Test all but lessonkit.ml, in a small environment without PyTorch."""
     folders = ["tests/engine", "tests/worker", "tests/site", "tests/test_cli.py", "tests/test_layout.py"]
     run(session, "pytest", *IN_PARALLEL, *folders, *session.posargs, extras="test")
 
