@@ -11,6 +11,13 @@ settings.load_profile("seeded")
 STARTS = ["fork", "spawn"] if sys.platform == "linux" else ["spawn"]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("many_builds") and item.callspec.params["start"] != STARTS[0]:
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="module", params=STARTS)
 def start(request):
     """How workers start: forking on Linux, and spawning as on macOS and Windows."""

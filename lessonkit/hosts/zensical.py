@@ -52,7 +52,7 @@ class _AsPlugin(BasePlugin):
         from zensical.extensions import context
 
         theirs = context.Page(page.url, page.file.src_uri, meta=dict(page.meta))
-        extensions = [context.ContextExtension(page=theirs, config=self._host), self._extension]
+        extensions: list = [context.ContextExtension(page=theirs, config=self._host), self._extension]
         md = Markdown(extensions=extensions, extension_configs=self._host["mdx_configs"])
         lines = md.preprocessors[self._extension.rpartition(".")[2]].run(markdown.split("\n"))
         return with_includes(md, "\n".join(lines))

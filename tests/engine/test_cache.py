@@ -315,6 +315,7 @@ def test_the_cache_prunes_itself(site):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it makes links, and runs cat")
+@pytest.mark.many_builds
 def test_after_random_edits_a_cached_build_equals_a_fresh_one(either_site, tmp_path):
     site, rng = either_site, random.Random(2027)
     uses = [

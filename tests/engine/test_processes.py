@@ -30,6 +30,7 @@ def test_no_worker_survives_its_build(either_site, how):
     until(lambda: not site.processes(), seconds=10)
 
 
+@pytest.mark.many_builds
 def test_after_a_kill_at_any_moment_the_next_build_is_right(either_site):
     site, rng = either_site, random.Random(1)
     site.build()
