@@ -29,6 +29,7 @@ def run(session: nox.Session, program: str, *arguments: str, extras: str = "cour
         install(session, str(programs / f"python{suffix}"), extras)
         stamp.touch()
     variables |= {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "NO_MKDOCS_2_WARNING": "1"}
+    variables["NOX_CURRENT_SESSION"] = ""  # or a page that reads every variable would run again in each session
     session.run(str(programs / f"{program}{suffix}"), *arguments, env=variables, external=True)
 
 

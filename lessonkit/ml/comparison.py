@@ -1,5 +1,6 @@
 """A fair contest: every method gets the same seeds, is tuned on validation, and meets the test set once."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -20,6 +21,12 @@ __all__ = ["Comparison", "compare", "own_splits", "summarise"]
 QUIET = 3.0  # seconds before a contest shows its progress
 BAR = "Comparing: {percentage:3.0f}%|{bar}| {elapsed} so far, about {remaining} to go"
 ONE_SIDED = ("f1", "precision", "recall", "average_precision", "jaccard")  # these ask which class is the positive one
+
+
+class _Bar(tqdm):
+    """tqdm's own lock is one for several processes, and making that starts a second Python to look after it."""
+
+    _lock = threading.RLock()
 
 
 def compare(
@@ -68,7 +75,7 @@ def compare(
 
     contest = Contest(source, candidates, metric, device)
     total = contest.work(seeds)
-    with tqdm(total=total, delay=QUIET, bar_format=BAR, smoothing=0, leave=False, disable=not progress) as bar:
+    with _Bar(total=total, delay=QUIET, bar_format=BAR, smoothing=0, leave=False, disable=not progress) as bar:
         contest.play(seeds, bar.update)
     return contest.outcome(notes)
 

@@ -183,6 +183,11 @@ def test_a_rebuilt_extension_and_a_model_that_pytorch_reads_in_c_are_seen(site):
         assert site.build().ran == ["extension", "model"] and printed(site, "").endswith(str(size))
 
 
+def test_a_library_that_looks_for_a_proxy_does_not_rely_on_every_variable(site):
+    site.page(counted("page", "import urllib.request; proxies = urllib.request.getproxies()"))
+    assert [site.run("check", env={"UNRELATED": value}).ran for value in "ab"] == [["page"], []]
+
+
 def test_prose_numbers_presentation_line_endings_and_moving_run_nothing(either_site):
     site, code = either_site, counted("page", "import helper; x = helper.X")
     site.write("helper.py", "X = 0.25\n")

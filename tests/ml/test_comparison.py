@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -220,3 +222,13 @@ def test_a_result_can_be_saved_and_shows_names_as_text():
     result = pickle.loads(pickle.dumps(compare({"<b>": QUICK.but(decay=10)}, rare(0.05), range(2))))
     assert result.runs["<b>"].accuracy("test") == pytest.approx(0.95)
     assert "<b>" not in result._repr_html_()
+
+
+def test_a_contest_starts_no_process():
+    code = """import psutil
+from sklearn.datasets import load_wine
+from lessonkit.ml.comparison import compare
+from lessonkit.ml.recipe import Recipe
+compare({"a": Recipe(epochs=1), "b": Recipe(epochs=2)}, load_wine(return_X_y=True), range(2))
+assert not psutil.Process().children()"""
+    subprocess.run([sys.executable, "-c", code], check=True)
