@@ -97,7 +97,7 @@ class Memo:
         self._stored = cache.load("memo", page, key, dict[str, str]) or {}
         self._used: dict[str, str] = {}
 
-    def get[T](self, function: Callable[..., str], *arguments: Any) -> str:
+    def get(self, function: Callable[..., str], *arguments: Any) -> str:
         key = digest(encode([function.__name__, arguments]))
         if key not in self._used:
             self._used[key] = self._stored[key] if key in self._stored else function(*arguments)
