@@ -15,7 +15,7 @@ SPAWNS = {"subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spaw
 SPAWNS |= {"os.startfile", "_winapi.CreateProcess"}
 # These look round the machine, sometimes with a child process, and do none of the page's work.
 _PROBES = {"platform", "ctypes.util", "uuid", "threadpoolctl", "matplotlib.font_manager"}
-_PROBES |= {"joblib.externals.loky.backend.context", "urllib.request"}  # the last sifts every variable for a proxy
+_PROBES |= {"joblib.externals.loky.backend.context"}
 
 _listeners: dict[str, list[Callable[[str, tuple], None]]] = {}
 

@@ -183,9 +183,9 @@ def test_a_rebuilt_extension_and_a_model_that_pytorch_reads_in_c_are_seen(site):
         assert site.build().ran == ["extension", "model"] and printed(site, "").endswith(str(size))
 
 
-def test_a_library_that_looks_for_a_proxy_does_not_rely_on_every_variable(site):
+def test_a_variable_that_a_library_found_by_sifting_them_all_is_seen(site):
     site.page(counted("page", "import urllib.request; proxies = urllib.request.getproxies()"))
-    assert [site.run("check", env={"UNRELATED": value}).ran for value in "ab"] == [["page"], []]
+    assert [site.run("check", env={"gopher_proxy": value}).ran for value in "aab"] == [["page"], [], ["page"]]
 
 
 def test_prose_numbers_presentation_line_endings_and_moving_run_nothing(either_site):
