@@ -42,7 +42,9 @@ class Clinic {
 
     this.leaving = new AbortController();
     const listen = (type, listener) => document.addEventListener(type, listener, { signal: this.leaving.signal });
-    listen("dragover", (event) => event.dataTransfer.types.includes("Files") && (event.preventDefault(), root.classList.add("log-over")));
+    const welcome = (event) => event.dataTransfer.types.includes("Files") && (event.preventDefault(), root.classList.add("log-over"));
+    listen("dragenter", welcome); // or a file let go just as it reaches another element is refused
+    listen("dragover", welcome);
     listen("dragleave", () => root.classList.remove("log-over"));
     listen("drop", (event) => {
       root.classList.remove("log-over");

@@ -46,6 +46,8 @@ def test_dropped_files_get_pythons_own_answer_and_go_nowhere(visit, course, tmp_
         expect(card.get_by_label("Validation loss")).to_have_value(wanted.columns.validation[0])
     expect(drop(page, LOGS / "keras.csv", LOGS / "xgboost.json")).to_have_count(2)
     expect(page.locator("path.log-validation")).to_have_count(2)
+    page.locator(".log-chart > div").hover()  # a drop must find something that outlasts a redraw
+    assert page.locator(".log-chart svg:hover").count() == 0
     expect(page.locator(".log-doubt")).to_contain_text("validation_0")
     assert serious_findings(page) == []
 
