@@ -1,6 +1,7 @@
 """Train many runs at once. A small model spends its time in overheads, and a stack of them pays those only once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -80,6 +81,18 @@ def _room(run: Run) -> int:
     return max(1, min(STACK_DATA // (rows * features), STACK_WORK // work))
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Count numbers under 1e-38 as zero. A dead unit's momentum decays to those, and many CPUs are slow with them."""
+    already = not torch.tensor(1e-40, dtype=torch.float32).mul(1).item()
+    torch.set_flush_denormal(already or torch.get_num_threads() == 1)  # a thread that began now would keep the mode
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(already)
+
+
+@_without_denormals()
 def _train_together(runs: list[Run], advance: Callable[[int], object]) -> None:
     recipe, stack = runs[0].recipe, Stack(runs)
     dealer = _Dealer(runs)

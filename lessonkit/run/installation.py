@@ -17,6 +17,7 @@ SET_FOR_WORKERS = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMEXPR")},  # pages run side by side
     **{"VECLIB_MAXIMUM_THREADS": "1", "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"},
     **{"COLUMNS": "80", "LINES": "24", "TERM": "dumb", "MPLBACKEND": "agg", "PLOTLY_RENDERER": "plotly_mimetype"},
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large arrays get large pages, so Linux has fewer faults to serve
 }
 
 
