@@ -73,8 +73,10 @@ def random_mirror(x: np.ndarray, targets: np.ndarray, rng: np.random.Generator) 
 
 def random_roll(x: np.ndarray, targets: np.ndarray, rng: np.random.Generator, places: int = 4) -> Batch:
     """Slide each one-dimensional signal along by up to `places` either way, wrapping round at the ends."""
-    columns = np.arange(x.shape[1]) - rng.integers(-places, places + 1, (len(x), 1))  # (rows, features)
-    return np.take_along_axis(x, columns % x.shape[1], axis=1), targets
+    rows, features = x.shape
+    columns = (np.arange(features) - np.arange(-places, places + 1)[:, None]) % features  # for each possible move
+    moves = rng.integers(-places, places + 1, rows)
+    return x.take(columns[moves + places] + features * np.arange(rows)[:, None]), targets
 
 
 def jitter(x: np.ndarray, targets: np.ndarray, rng: np.random.Generator, deviation: float = 0.1) -> Batch:

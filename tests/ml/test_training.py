@@ -178,3 +178,17 @@ def test_own_models_and_data_of_unequal_sizes():
 def test_bad_settings_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("flushing", [False, True])
+def test_a_stack_leaves_the_handling_of_tiny_numbers_as_it_was(flushing):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(flushing)
+    try:
+        before = torch.tensor(1e-40).mul(1).item()
+        train_many(flipped_moons, BASE, SEEDS)
+        assert torch.tensor(1e-40).mul(1).item() == before
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
