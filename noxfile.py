@@ -134,7 +134,7 @@ def notebooks(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Measure speed, side by side with the usual alternatives. Name some of benchmarks/ to run only those."""
-    every = ["training", "searching", "diagnosing", "builds", "serving", "scaling", "playground"]
+    every = ["training", "together", "searching", "diagnosing", "builds", "serving", "scaling", "playground"]
     for name in session.posargs or every:
         if name == "playground":
             build_site(session)
