@@ -17,13 +17,14 @@ SET_FOR_WORKERS = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMEXPR")},  # pages run side by side
     **{"VECLIB_MAXIMUM_THREADS": "1", "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"},
     **{"COLUMNS": "80", "LINES": "24", "TERM": "dumb", "MPLBACKEND": "agg", "PLOTLY_RENDERER": "plotly_mimetype"},
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large arrays get large pages, so Linux has fewer faults to serve
 }
+# The builder's own values come first. With large pages for large arrays, Linux has fewer faults to serve.
+_DEFAULTS = {"PYTHONHASHSEED": "0", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 def worker_environment() -> dict[str, str]:
     """The builder's own, less what varies from one terminal to the next."""
-    environ = {"PYTHONHASHSEED": "0"} | {name: value for name, value in os.environ.items() if name not in _SHELLS_OWN}
+    environ = _DEFAULTS | {name: value for name, value in os.environ.items() if name not in _SHELLS_OWN}
     if search_path := [os.path.abspath(entry) for entry in environ.get("PYTHONPATH", "").split(os.pathsep) if entry]:
         environ["PYTHONPATH"] = os.pathsep.join(search_path)
     return environ | SET_FOR_WORKERS
